@@ -1,0 +1,113 @@
+package history
+
+import (
+	"hash/crc32"
+	"time"
+
+	"github.com/quorumgate/quorumgate/internal/quorum"
+)
+
+// Kind says what a line records.
+type Kind string
+
+// What happens to a message. A publish that neither a confirm nor a refusal
+// follows is unknown, whether or not an Unknown event says so.
+const (
+	Publish Kind = "publish"
+	Confirm Kind = "confirm"
+	Refuse  Kind = "refuse"
+	Unknown Kind = "unknown"
+	Deliver Kind = "deliver"
+	Ack     Kind = "ack"
+	Reject  Kind = "reject"
+)
+
+// What happens to the cluster.
+const (
+	// Inject is recorded before a fault is injected, and Effect once it is seen to have worked.
+	Inject Kind = "fault"
+	Effect Kind = "effect"
+	// Heal is recorded before the faults are undone, and Healed once every member is in step.
+	Heal   Kind = "heal"
+	Healed Kind = "healed"
+)
+
+// What happens to a queue, and to the history itself.
+const (
+	Batch   Kind = "batch"
+	Drained Kind = "drained"
+	Gone    Kind = "gone"
+	Begin   Kind = "header"
+	End     Kind = "end"
+)
+
+// MessageID names a message. A resend keeps it.
+type MessageID string
+
+// Offset is a time in microseconds since the header's Started.
+type Offset int64
+
+// Duration converts the offset.
+func (o Offset) Duration() time.Duration { return time.Duration(o) * time.Microsecond }
+
+// Digest stands for a message's body.
+type Digest uint32
+
+// DigestOf sums a body up.
+func DigestOf(body []byte) Digest { return Digest(crc32.ChecksumIEEE(body)) }
+
+// Event is one line after the header. Its Kind decides which fields are set.
+type Event struct {
+	Kind Kind   `json:"event"`
+	At   Offset `json:"at"`
+
+	ID    MessageID `json:"id,omitempty"`
+	Queue string    `json:"queue,omitempty"`
+	// Node is the node that Client was connected to.
+	Node   quorum.Node `json:"node,omitempty"`
+	Client string      `json:"client,omitempty"`
+	Digest Digest      `json:"digest,omitempty"`
+	// Resend numbers the publish attempts after the first.
+	Resend      int  `json:"resend,omitempty"`
+	Redelivered bool `json:"redelivered,omitempty"`
+
+	// Reason says why a publish was refused, a queue is gone, or a run ended early.
+	Reason string `json:"reason,omitempty"`
+
+	Fault *Fault `json:"fault,omitempty"`
+	// Raft is who led the queue before a fault, or after an effect, a heal or a drain.
+	Raft  *Raft  `json:"raft,omitempty"`
+	Drain *Drain `json:"drain,omitempty"`
+}
+
+// FaultKind names a way to break a node.
+type FaultKind string
+
+// The faults.
+const (
+	Stop FaultKind = "stop"
+	Kill FaultKind = "kill"
+)
+
+// Fault says what is done, and to which nodes.
+type Fault struct {
+	Kind  FaultKind     `json:"kind"`
+	Nodes []quorum.Node `json:"nodes"`
+}
+
+// Raft is a queue's leader and term, as a majority of its members named them.
+type Raft struct {
+	Leader quorum.Node `json:"leader"`
+	Term   uint64      `json:"term"`
+}
+
+// Drain is the evidence that a queue is empty. The judge checks it again.
+type Drain struct {
+	// Marker is the message that was sent last.
+	Marker MessageID `json:"marker"`
+	// Up lists the members that named the leader.
+	Up []quorum.Node `json:"up"`
+	// Held counts what the leader still had, ready or unacked.
+	Held      int `json:"held"`
+	Consumers int `json:"consumers"`
+}

@@ -1,0 +1,70 @@
+// Package history defines what a run records, and its JSON Lines form: a
+// header, then events in the order in which they happened.
+package history
+
+import "time"
+
+// Format is the version of history.jsonl.
+const Format = 1
+
+// Guarantee names a promise. Breaking it fails the scenario.
+type Guarantee string
+
+// The guarantees.
+const (
+	ConfirmedIsDelivered Guarantee = "confirmed-is-delivered"
+	NothingUnexpected    Guarantee = "nothing-unexpected"
+)
+
+// Proof names something that a run must show for its pass to mean anything.
+// Without it the scenario is inconclusive.
+type Proof string
+
+// The proofs.
+const (
+	LeaderReplaced     Proof = "leader-replaced"
+	DrainedBySurvivors Proof = "drained-by-survivors"
+)
+
+// Run identifies one invocation of a target.
+type Run struct {
+	ID      string    `json:"id"`
+	Started time.Time `json:"started"`
+	Seed    uint64    `json:"seed"`
+	// Scenarios are all that the run set out to do, so that a missing one is noticed.
+	Scenarios []string `json:"scenarios"`
+}
+
+// Header is a history's first line. It holds all that judging needs.
+type Header struct {
+	Kind     Kind   `json:"event"`
+	Format   int    `json:"format"`
+	Scenario string `json:"scenario"`
+	Run      Run    `json:"run"`
+	// Started is the time that events count from.
+	Started time.Time `json:"started"`
+
+	Cluster Cluster `json:"cluster"`
+	// Round counts the rounds of the phases on this cluster, from 1.
+	Round int `json:"round,omitempty"`
+
+	Guarantees []Guarantee `json:"guarantees"`
+	Proofs     []Proof     `json:"proofs"`
+	// Repeat is a command that repeats the run and keeps its cluster.
+	Repeat string `json:"repeat,omitempty"`
+}
+
+// Cluster describes what a history was recorded on.
+type Cluster struct {
+	Name string `json:"name"`
+	// Incarnation tells this cluster from earlier and later ones of its name.
+	Incarnation string `json:"incarnation"`
+	// Broker is the version that the brokers themselves report.
+	Broker string `json:"broker"`
+	Image  string `json:"image"`
+	Nodes  int    `json:"nodes"`
+	Timing string `json:"timing"`
+}
+
+// Time turns an event's offset into a date.
+func (h Header) Time(at Offset) time.Time { return h.Started.Add(at.Duration()).UTC() }

@@ -1,0 +1,22 @@
+// Package quorum holds the vocabulary that the cluster and the judge share.
+package quorum
+
+import "strings"
+
+// Node is a broker's short name, such as mq1.
+type Node string
+
+// Majority is how many of n members must agree before Raft commits anything.
+func Majority(n int) int { return n/2 + 1 }
+
+// Join lists nodes for people to read.
+func Join(nodes []Node) string {
+	if len(nodes) == 0 {
+		return "none"
+	}
+	names := make([]string, len(nodes))
+	for i, node := range nodes {
+		names[i] = string(node)
+	}
+	return strings.Join(names, ", ")
+}
