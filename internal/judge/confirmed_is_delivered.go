@@ -1,0 +1,48 @@
+package judge
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/quorumgate/quorumgate/internal/history"
+	"github.com/quorumgate/quorumgate/internal/verdict"
+)
+
+// confirmedIsDelivered holds if every confirmed message arrived intact. Only a
+// queue that is drained or gone can prove that, or the opposite.
+func confirmedIsDelivered(l *ledger) []verdict.Finding {
+	var findings []verdict.Finding
+	for _, q := range l.queues {
+		if q.lost.total > 0 {
+			findings = append(findings, q.lost.damage("confirmed-lost", q, l.storyOfLoss(q),
+				"Search the brokers' logs for a purge, a delete, a length limit, a TTL or another consumer. "+
+					"If there is none, the broker dropped what it had confirmed: report it with this history.")...)
+		}
+		if q.closing == nil {
+			findings = append(findings, l.doubt("not-drained",
+				fmt.Sprintf("queue %s is not proven drained: %s", q.name, cmp.Or(q.badDrain, "it was not read to its end")),
+				"A drain needs a majority of the members up, and no other consumer.")...)
+		}
+	}
+	return findings
+}
+
+func (l *ledger) storyOfLoss(q *queue) string {
+	story := count(q.lost.total, "confirmed message") + " never arrived"
+	first := q.byID[history.MessageID(q.lost.examples[0].ID)]
+	for _, f := range l.faults {
+		if f.at >= first.confirmedAt {
+			story += fmt.Sprintf("; the first was confirmed before the %s", f)
+			break
+		}
+	}
+	switch {
+	case q.closing != nil && q.closing.Kind == history.Gone:
+		story += "; " + q.closing.Reason
+	case q.altered.total > 0:
+		story += "; some ids came back with another body"
+	default:
+		story += "; the queue was read to its end without them"
+	}
+	return story
+}

@@ -1,0 +1,54 @@
+package judge
+
+import (
+	"github.com/quorumgate/quorumgate/internal/history"
+	"github.com/quorumgate/quorumgate/internal/verdict"
+)
+
+// summarize puts the ledger and the findings into the shape of verdict.json.
+func summarize(l *ledger, findings []verdict.Finding) verdict.Scenario {
+	cluster := l.header.Cluster
+	s := verdict.Scenario{
+		Name: l.header.Scenario, Outcome: verdict.OutcomeOf(findings),
+		Broker: cluster.Broker, Image: cluster.Image, Nodes: cluster.Nodes, Timing: cluster.Timing,
+		Counts: l.counts, NotProven: notProven(cluster), Repeat: l.header.Repeat,
+		Guarantees: []string{}, Faults: []verdict.Fault{}, Findings: append([]verdict.Finding{}, findings...),
+	}
+	s.Counts.Duplicated = s.Counts.Redelivered + s.Counts.Republished
+	for _, guarantee := range l.header.Guarantees {
+		s.Guarantees = append(s.Guarantees, string(guarantee))
+	}
+	for _, f := range l.faults {
+		s.Faults = append(s.Faults, f.summary())
+	}
+	for _, q := range l.queues {
+		if e := q.closing; e != nil && e.Kind == history.Drained {
+			s.Drain = &verdict.Drain{TalkedTo: string(e.Node), Leader: string(e.Raft.Leader), Term: e.Raft.Term}
+		}
+		for _, a := range q.accounts {
+			if a.refused && !a.confirmed && a.delivered() {
+				s.Counts.RefusedDelivered++
+			}
+		}
+	}
+	return s
+}
+
+func (f *fault) summary() verdict.Fault {
+	return verdict.Fault{
+		Kind: string(f.Kind), Node: string(f.Nodes[0]),
+		LeaderBefore: string(f.before.Leader), TermBefore: f.before.Term,
+		LeaderAfter: string(f.after.Leader), TermAfter: f.after.Term,
+	}
+}
+
+func notProven(cluster history.Cluster) []string {
+	limits := []string{
+		"survival of a host failure: the containers share one host, and its fate",
+		"that the broker syncs to disk: stopping or killing a container leaves the host's page cache whole",
+	}
+	if cluster.Timing == "fast" {
+		limits = append(limits, "production's failover time: failure detection was set faster than RabbitMQ's default")
+	}
+	return limits
+}
