@@ -1,0 +1,104 @@
+// Package engine is the only importer of the Docker client. It keeps to what
+// API 1.41 offers, and acts only on objects that carry ClusterLabel.
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	dockerconfig "github.com/docker/cli/cli/config"
+	dockercontext "github.com/docker/cli/cli/context/docker"
+	"github.com/docker/cli/cli/context/store"
+	"github.com/docker/docker/api/types/filters"
+	"github.com/docker/docker/client"
+)
+
+// ClusterLabel marks everything that we make. Its value is the cluster's name.
+const ClusterLabel = "quorumgate.cluster"
+
+const (
+	connectPatience = 15 * time.Second
+	changePatience  = time.Minute
+)
+
+// Labels are a Docker object's labels.
+type Labels = map[string]string
+
+// Engine is a connection to one Docker daemon.
+type Engine struct {
+	// ID is the daemon's own, and so the same by whichever address it is reached.
+	ID  string
+	api *client.Client
+}
+
+// Connect finds the daemon as the docker command does: by DOCKER_HOST, or else by the current context.
+func Connect(ctx context.Context) (*Engine, error) {
+	const remedy = "start Docker, or point DOCKER_HOST or `docker context use` at an engine that you may use"
+	options, err := clientOptions()
+	if err != nil {
+		return nil, fmt.Errorf("cannot find Docker: %w; %s", err, remedy)
+	}
+	api, err := client.NewClientWithOpts(append(options, client.WithAPIVersionNegotiation())...)
+	if err != nil {
+		return nil, fmt.Errorf("cannot find Docker: %w; %s", err, remedy)
+	}
+	ctx, cancel := context.WithTimeout(ctx, connectPatience)
+	defer cancel()
+	info, err := api.Info(ctx)
+	if err != nil {
+		_ = api.Close() // nothing is open yet
+		return nil, fmt.Errorf("cannot reach Docker at %s (%w); %s", api.DaemonHost(), err, remedy)
+	}
+	return &Engine{ID: info.ID, api: api}, nil
+}
+
+// Close drops the connection.
+func (e *Engine) Close() error { return e.api.Close() }
+
+func clientOptions() ([]client.Opt, error) {
+	const defaultContext = "default"
+	name := defaultContext
+	if os.Getenv(client.EnvOverrideHost) == "" {
+		name = cmp.Or(os.Getenv("DOCKER_CONTEXT"), dockerconfig.LoadDefaultConfigFile(os.Stderr).CurrentContext, name)
+	}
+	if name == defaultContext {
+		return []client.Opt{client.FromEnv}, nil
+	}
+	endpoint, err := contextEndpoint(name)
+	if err != nil {
+		return nil, fmt.Errorf("reading the Docker context %q: %w", name, err)
+	}
+	return endpoint.ClientOpts()
+}
+
+func contextEndpoint(name string) (dockercontext.Endpoint, error) {
+	contexts := store.New(dockerconfig.ContextStoreDir(), store.NewConfig(nil,
+		store.EndpointTypeGetter(dockercontext.DockerEndpoint, func() any { return &dockercontext.EndpointMeta{} })))
+	metadata, err := contexts.GetMetadata(name)
+	if err != nil {
+		return dockercontext.Endpoint{}, err
+	}
+	endpoint, err := dockercontext.EndpointFromContext(metadata)
+	if err != nil {
+		return dockercontext.Endpoint{}, err
+	}
+	return dockercontext.WithTLSData(contexts, name, endpoint)
+}
+
+// change runs a call that makes or changes something, and does not let ctx cut
+// it short: the daemon would finish it anyway, after our clean-up had looked.
+func change(ctx context.Context, call func(context.Context) error) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), changePatience)
+	defer cancel()
+	return call(ctx)
+}
+
+func ofCluster(name string) filters.Args {
+	return filters.NewArgs(filters.Arg("label", ClusterLabel+"="+name))
+}
