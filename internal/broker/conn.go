@@ -1,0 +1,98 @@
+// Package broker is the only importer of amqp091-go. That library's calls can
+// hang for ever; here each has a deadline, enforced by closing the socket.
+package broker
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/netip"
+	"time"
+
+	amqp "github.com/rabbitmq/amqp091-go"
+
+	"github.com/quorumgate/quorumgate/internal/quorum"
+)
+
+const (
+	callPatience  = 30 * time.Second
+	closePatience = 2 * time.Second
+	heartbeat     = 5 * time.Second
+)
+
+var errSilent = fmt.Errorf("no answer within %s", callPatience)
+
+// Login is a user of the brokers.
+type Login struct{ User, Password string }
+
+// Endpoint is how a client reaches one node.
+type Endpoint struct {
+	Node    quorum.Node
+	Address netip.AddrPort
+	Login   Login
+}
+
+// Conn is a connection with one channel, in the vhost /. It never reconnects by
+// itself, since that would hide what must be recorded.
+type Conn struct {
+	Node    quorum.Node
+	socket  net.Conn
+	conn    *amqp.Connection
+	channel *amqp.Channel
+}
+
+// Dial connects and logs in. The broker's log knows the connection as client.
+func Dial(ctx context.Context, to Endpoint, client string) (*Conn, error) {
+	dialer := net.Dialer{Timeout: callPatience}
+	socket, err := dialer.DialContext(ctx, "tcp", to.Address.String())
+	if err != nil {
+		return nil, fmt.Errorf("connecting to %s: %w", to.Node, err)
+	}
+	c := &Conn{Node: to.Node, socket: socket}
+	err = c.call(ctx, "connecting", func() (err error) {
+		c.conn, err = amqp.Open(socket, amqp.Config{
+			SASL:  []amqp.Authentication{&amqp.PlainAuth{Username: to.Login.User, Password: to.Login.Password}},
+			Vhost: "/", Locale: "en_US", Heartbeat: heartbeat,
+			Properties: amqp.Table{"product": "quorumgate", "connection_name": "quorumgate " + client},
+		})
+		if err == nil {
+			c.channel, err = c.conn.Channel()
+		}
+		return err
+	})
+	if err != nil {
+		_ = socket.Close() // it has failed already
+		return nil, err
+	}
+	return c, nil
+}
+
+// Version is the release that the broker says it is.
+func (c *Conn) Version() string {
+	version, _ := c.conn.Properties["version"].(string)
+	return version
+}
+
+// Close says goodbye if the broker listens, and hangs up either way.
+func (c *Conn) Close() {
+	hangUp := time.AfterFunc(closePatience, c.hangUp)
+	defer hangUp.Stop()
+	_ = c.conn.Close() // a connection that is dead already is as good as closed
+	c.hangUp()
+}
+
+func (c *Conn) hangUp() { _ = c.socket.Close() }
+
+func (c *Conn) call(ctx context.Context, doing string, do func() error) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, callPatience, errSilent)
+	defer cancel()
+	defer context.AfterFunc(ctx, c.hangUp)()
+	err := do()
+	if err == nil {
+		return nil
+	}
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return fmt.Errorf("%s on %s: %w", doing, c.Node, err)
+}

@@ -1,0 +1,111 @@
+package cluster
+
+import (
+	"context"
+	cryptorand "crypto/rand"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+
+	"github.com/quorumgate/quorumgate/internal/await"
+	"github.com/quorumgate/quorumgate/internal/broker"
+	"github.com/quorumgate/quorumgate/internal/engine"
+)
+
+// Create makes a cluster of a local image, and returns once its nodes have
+// joined. After an error, what it made is left for the caller to remove by label.
+func Create(ctx context.Context, docker *engine.Engine, spec Spec, image string) (*Cluster, error) {
+	c := &Cluster{
+		Name: spec.Name, Incarnation: shortID(), Size: spec.Size, Image: image, Timing: spec.Timing,
+		Login:  broker.Login{User: "quorumgate-" + shortID(), Password: cryptorand.Text()},
+		docker: docker, confDigest: spec.confDigest(),
+	}
+	err := await.Both(ctx, c.createNodeNetworks, func(ctx context.Context) error {
+		return docker.CreateNetwork(ctx, engine.NetworkSpec{Name: layout{cluster: spec.Name}.name("clients"), Labels: engine.Labels{engine.ClusterLabel: c.Name}})
+	})
+	if err != nil {
+		return nil, fmt.Errorf("creating the networks: %w", err)
+	}
+	for number := 1; number <= c.Size; number++ {
+		c.Nodes = append(c.Nodes, c.newNode(number, ""))
+	}
+	if err = c.boot(ctx, spec); err == nil {
+		err = c.AwaitJoined(ctx)
+	}
+	if err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+// createNodeNetworks claims a free slot by making its networks.
+func (c *Cluster) createNodeNetworks(ctx context.Context) error {
+	create := func(k link) error {
+		return c.docker.CreateNetwork(ctx, engine.NetworkSpec{Name: k.network, Subnet: k.subnet(), Labels: engine.Labels{engine.ClusterLabel: c.Name}})
+	}
+	for _, slot := range rand.Perm(256) {
+		c.layout = layout{c.Name, c.Size, uint8(slot)}
+		if !c.layout.portsFree(ctx) {
+			continue
+		}
+		err := create(c.layout.peers(1))
+		if errors.Is(err, engine.ErrSubnetTaken) {
+			continue
+		}
+		if err == nil && c.layout.onSide(c.Size) {
+			err = create(c.layout.side(c.Size))
+		}
+		return err
+	}
+	return errors.New("no subnet of 10.231.0.0/16 is free together with its loopback ports; remove unused Docker networks")
+}
+
+// boot starts all nodes side by side. They join mq1, and RabbitMQ lets the
+// oldest Erlang VM found a cluster, so mq1's must be running before the others'.
+func (c *Cluster) boot(ctx context.Context, spec Spec) error {
+	cookie := cryptorand.Text()
+	founded := make(chan struct{})
+	return await.Each(ctx, c.Nodes, func(ctx context.Context, node *Node) error {
+		if err := c.createContainer(ctx, node, nodeEnv(spec, node.number, c.Login, cookie)); err != nil {
+			return fmt.Errorf("creating %s: %w", node.Name, err)
+		}
+		if node.number == 1 {
+			return node.start(ctx, func(ctx context.Context) error {
+				if err := node.awaitVM(ctx); err != nil {
+					return err
+				}
+				close(founded)
+				return node.awaitAMQP(ctx)
+			})
+		}
+		select {
+		case <-founded:
+			return node.start(ctx, node.awaitAMQP)
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	})
+}
+
+func (c *Cluster) createContainer(ctx context.Context, node *Node, env []string) (err error) {
+	node.id, err = c.docker.CreateContainer(ctx, engine.ContainerSpec{
+		Name: node.Container, Hostname: string(node.Name), Image: c.Image, User: "rabbitmq",
+		Command: []string{"sh", "-c", bootScript}, Env: env,
+		Volume: node.Container + "-" + c.Incarnation, VolumePath: home,
+		Network: c.layout.name("clients"), Hosts: c.layout.hosts(node.number), Ports: c.layout.ports(node.number),
+		Labels: engine.Labels{
+			engine.ClusterLabel: c.Name, nodeLabel: string(node.Name), incarnationLabel: c.Incarnation,
+			slotLabel: strconv.Itoa(int(c.layout.slot)), sizeLabel: strconv.Itoa(c.Size),
+			imageLabel: c.Image, timingLabel: string(c.Timing), confLabel: c.confDigest,
+		},
+	})
+	if err != nil {
+		return err
+	}
+	return node.attach(ctx, nil)
+}
+
+func shortID() string { return strings.ToLower(cryptorand.Text()[:8]) }

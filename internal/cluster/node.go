@@ -1,0 +1,123 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/quorumgate/quorumgate/internal/await"
+	"github.com/quorumgate/quorumgate/internal/broker"
+	"github.com/quorumgate/quorumgate/internal/engine"
+	"github.com/quorumgate/quorumgate/internal/quorum"
+)
+
+const (
+	bootPatience = 3 * time.Minute
+	exitPatience = time.Minute
+)
+
+// Node is one broker in its container.
+type Node struct {
+	Name       quorum.Node
+	Container  string
+	AMQP       broker.Endpoint
+	Management netip.AddrPort
+
+	number  int
+	docker  *engine.Engine
+	id      engine.ContainerID
+	links   []link
+	console console
+}
+
+func (c *Cluster) newNode(number int, id engine.ContainerID) *Node {
+	name, ports := nodeName(number), c.layout.ports(number)
+	return &Node{
+		Name: name, Container: c.layout.name(string(name)),
+		AMQP:       broker.Endpoint{Node: name, Address: ports[amqpPort], Login: c.Login},
+		Management: ports[managementPort],
+		number:     number, docker: c.docker, id: id, links: c.layout.links(number),
+	}
+}
+
+// Stop shuts the broker down in good order, and returns once its process is gone.
+func (n *Node) Stop(ctx context.Context) error { return n.end(ctx, engine.Terminate) }
+
+// Kill gives the broker no chance to do anything, and returns once its process is gone.
+func (n *Node) Kill(ctx context.Context) error { return n.end(ctx, engine.Kill) }
+
+func (n *Node) end(ctx context.Context, signal engine.Signal) error {
+	n.console.close()
+	if err := n.docker.Signal(ctx, n.id, signal); err != nil {
+		return fmt.Errorf("sending %s to %s: %w", signal, n.Name, err)
+	}
+	ctx, cancel := context.WithTimeout(ctx, exitPatience)
+	defer cancel()
+	if _, err := n.docker.AwaitExit(ctx, n.id); err != nil {
+		return fmt.Errorf("waiting up to %s for %s to exit after %s: %w", exitPatience, n.Name, signal, err)
+	}
+	return nil
+}
+
+// attach puts the node on those of its networks that it is not on.
+func (n *Node) attach(ctx context.Context, attached []string) error {
+	for _, k := range n.links {
+		if slices.Contains(attached, k.network) {
+			continue
+		}
+		if err := n.docker.Attach(ctx, n.id, k.network, k.address); err != nil {
+			return fmt.Errorf("attaching %s to %s: %w", n.Name, k.network, err)
+		}
+	}
+	return nil
+}
+
+// start starts the container and waits for ready, but no longer than the broker lives.
+func (n *Node) start(ctx context.Context, ready func(context.Context) error) error {
+	if err := n.docker.Start(ctx, n.id); err != nil {
+		return fmt.Errorf("starting %s: %w", n.Name, err)
+	}
+	alive, died := context.WithCancelCause(ctx)
+	defer died(nil)
+	watch := await.Go(ctx, func(ctx context.Context) error {
+		status, err := n.docker.AwaitExit(ctx, n.id)
+		if err == nil {
+			died(exited(status))
+		}
+		return nil
+	})
+	err := errors.Join(ready(alive), watch.Stop())
+	if status, ok := errors.AsType[exited](context.Cause(alive)); ok {
+		return fmt.Errorf("%s died while booting, with status %d; check QG_CONF, the image and Docker's memory limit. Its log says:\n%s",
+			n.Name, int(status), n.lastWords(ctx))
+	}
+	return err
+}
+
+type exited int
+
+func (exited) Error() string { return "the node exited" }
+
+func (n *Node) awaitVM(ctx context.Context) error {
+	return await.Until(ctx, "the Erlang VM of "+string(n.Name), bootPatience, func(ctx context.Context) error {
+		process, err := n.shell(ctx, "cat /proc/1/comm")
+		if err == nil && !strings.HasPrefix(process, "beam") {
+			return fmt.Errorf("the main process is %s", process)
+		}
+		return err
+	})
+}
+
+func (n *Node) awaitAMQP(ctx context.Context) error {
+	return await.Until(ctx, string(n.Name)+" to accept AMQP", bootPatience, func(ctx context.Context) error {
+		conn, err := broker.Dial(ctx, n.AMQP, "readiness check")
+		if err == nil {
+			conn.Close()
+		}
+		return err
+	})
+}
