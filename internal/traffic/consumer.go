@@ -1,0 +1,99 @@
+package traffic
+
+import (
+	"bytes"
+	"context"
+	"sync"
+
+	"github.com/quorumgate/quorumgate/internal/broker"
+	"github.com/quorumgate/quorumgate/internal/history"
+	"github.com/quorumgate/quorumgate/internal/quorum"
+)
+
+const prefetch = 512
+
+// Consumer takes messages with manual acks, and goes to the next node when its connection ends.
+type Consumer struct {
+	Client
+	// Marker is the id to look out for.
+	Marker history.MessageID
+
+	mu         sync.Mutex
+	markerFrom quorum.Node
+}
+
+// MarkerFrom is the node that delivered the marker, or empty until one has.
+func (c *Consumer) MarkerFrom() quorum.Node {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.markerFrom
+}
+
+// Run consumes until ctx ends, which is no error.
+func (c *Consumer) Run(ctx context.Context) error {
+	for {
+		receiver, err := connect(ctx, &c.Client, func(ctx context.Context, conn *broker.Conn) (*broker.Receiver, error) {
+			return conn.Receiver(ctx, c.Queue, prefetch)
+		})
+		if err == nil {
+			err = c.serve(ctx, receiver)
+			receiver.Close()
+		} else if ctx.Err() != nil {
+			return nil
+		}
+		if err != nil || ctx.Err() != nil {
+			return err
+		}
+	}
+}
+
+// serve consumes on one connection for as long as it lasts. Its end is no error.
+func (c *Consumer) serve(ctx context.Context, receiver *broker.Receiver) error {
+	for {
+		batch := receiver.Receive(ctx)
+		if len(batch) == 0 {
+			return nil
+		}
+		if err := c.record(receiver.Node, batch); err != nil {
+			return err
+		}
+		settled, alive := c.settle(ctx, receiver, batch)
+		if err := c.History.Record(settled...); err != nil || !alive {
+			return err
+		}
+	}
+}
+
+func (c *Consumer) record(node quorum.Node, batch []broker.Delivery) error {
+	events := make([]history.Event, len(batch))
+	for i, d := range batch {
+		events[i] = c.event(history.Deliver, node, d.Message)
+		events[i].Digest, events[i].Redelivered = history.DigestOf(d.Body), d.Redelivered
+	}
+	return c.History.Record(events...)
+}
+
+// settle acks the deliveries whose body fits their id, and rejects the others. It returns what it wrote.
+func (c *Consumer) settle(ctx context.Context, receiver *broker.Receiver, batch []broker.Delivery) (settled []history.Event, alive bool) {
+	var acks []history.Event
+	var lastIntact broker.Delivery
+	for _, d := range batch {
+		if !bytes.Equal(d.Body, bodyOf(d.ID)) {
+			if receiver.Reject(ctx, d) != nil {
+				return settled, false
+			}
+			settled = append(settled, c.event(history.Reject, receiver.Node, d.Message))
+			continue
+		}
+		acks, lastIntact = append(acks, c.event(history.Ack, receiver.Node, d.Message)), d
+		if d.ID == string(c.Marker) {
+			c.mu.Lock()
+			c.markerFrom = receiver.Node
+			c.mu.Unlock()
+		}
+	}
+	if len(acks) > 0 && receiver.AckThrough(ctx, lastIntact) != nil {
+		return settled, false
+	}
+	return append(settled, acks...), true
+}
