@@ -1,0 +1,93 @@
+// Package results keeps the results folder: a run's histories go in, and its
+// verdict is whatever the judge makes of them there.
+package results
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/moby/sys/atomicwriter"
+
+	"github.com/quorumgate/quorumgate/internal/history"
+	"github.com/quorumgate/quorumgate/internal/verdict"
+)
+
+const (
+	historyFile = "history.jsonl"
+	verdictFile = "verdict.json"
+	// runFile makes a run the latest even if it never got as far as a history.
+	runFile = "latest-run.json"
+)
+
+// Folder is the path of a results folder.
+type Folder string
+
+// runRecord is the content of runFile.
+type runRecord struct {
+	Format int         `json:"format"`
+	Run    history.Run `json:"run"`
+	// Reason is why scenarios that have no history did not run.
+	Reason string `json:"reason"`
+}
+
+// Dir is the folder of a scenario's history and logs.
+func (f Folder) Dir(scenario string) string { return filepath.Join(string(f), scenario) }
+
+// History is the path of a scenario's history.
+func (f Folder) History(scenario string) string { return filepath.Join(f.Dir(scenario), historyFile) }
+
+// Begin replaces the last verdict with an inconclusive one, which stands if this process is killed.
+func (f Folder) Begin(run history.Run) error {
+	record := runRecord{history.Format, run, "the run has not finished: it is still going, or was killed"}
+	if err := f.Save(record.verdict(nil)); err != nil {
+		return err
+	}
+	return f.write(runFile, record)
+}
+
+// Conclude judges the run's histories, and saves the verdict. cause is the error that ended the run, if any.
+func (f Folder) Conclude(run history.Run, cause error) (verdict.Run, error) {
+	record := runRecord{history.Format, run, ""}
+	if cause != nil {
+		record.Reason = cause.Error()
+	}
+	if err := f.write(runFile, record); err != nil {
+		return verdict.Run{}, err
+	}
+	var paths []string
+	for _, scenario := range run.Scenarios {
+		// What cannot be read is not this run's, and counts as missing.
+		if header, err := readHeader(f.History(scenario)); err == nil && header.Run.ID == run.ID {
+			paths = append(paths, f.History(scenario))
+		}
+	}
+	v, err := record.judge(paths)
+	if err != nil {
+		return v, err
+	}
+	return v, f.Save(v)
+}
+
+// NotRun is the verdict on a run that cause stopped before it had any history.
+func NotRun(run history.Run, cause error) verdict.Run {
+	return runRecord{Run: run, Reason: cause.Error()}.verdict(nil)
+}
+
+// Save writes verdict.json.
+func (f Folder) Save(v verdict.Run) error { return f.write(verdictFile, v) }
+
+func (f Folder) write(name string, content any) error {
+	text, err := json.MarshalIndent(content, "", "  ")
+	if err == nil {
+		err = os.MkdirAll(string(f), 0o755)
+	}
+	if err == nil {
+		err = atomicwriter.WriteFile(filepath.Join(string(f), name), append(text, '\n'), 0o644)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write %s to the results folder: %w; check QG_OUT", name, err)
+	}
+	return nil
+}

@@ -1,0 +1,109 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/magefile/mage/mg"
+
+	"github.com/quorumgate/quorumgate/internal/await"
+	"github.com/quorumgate/quorumgate/internal/exit"
+	"github.com/quorumgate/quorumgate/internal/report"
+	"github.com/quorumgate/quorumgate/internal/verdict"
+)
+
+// cleanUpTimeout is for each step after the work. They have a deadline of their own, and no signal stops them.
+const cleanUpTimeout = time.Minute
+
+// Claim is a run's hold on a cluster that it made, or began to act on. A run
+// with no claim removes nothing, which is what keeps a refusal harmless.
+type Claim struct {
+	// Temporary clusters are removed after a success too.
+	Temporary bool
+	// SaveEvidence comes before the verdict. cause is the error that ended the work, if any.
+	SaveEvidence func(ctx context.Context, cause error) error
+	// Passed is called after a passing verdict.
+	Passed func() error
+	Remove func(context.Context) error
+}
+
+// Claim takes effect when the work has ended, however it does.
+func (r *Run) Claim(claim Claim) { r.claim = &claim }
+
+// conclude saves the evidence, judges it, and cleans up. No later error hides an earlier one.
+func (r *Run) conclude(ctx context.Context, cause error) error {
+	problems := []error{cause}
+	if r.claim != nil {
+		problems = append(problems, Regardless(ctx, func(ctx context.Context) error { return r.claim.SaveEvidence(ctx, cause) }))
+	}
+	var v verdict.Run
+	if r.givesVerdict() {
+		err := await.Safely(func() (err error) {
+			v, err = r.Results.Conclude(r.Run, cause)
+			return err
+		})
+		if err == nil && v.Outcome == verdict.Pass && r.claim != nil && r.claim.Passed != nil {
+			err = r.claim.Passed()
+		}
+		if err != nil && (cause == nil || v.Outcome != "") {
+			problems = append(problems, err)
+		}
+	}
+	if r.claim != nil {
+		failed := errors.Join(problems...) != nil || ctx.Err() != nil || r.givesVerdict() && v.Outcome != verdict.Pass
+		problems = append(problems, r.release(ctx, failed))
+	}
+	if v.Outcome != "" {
+		r.Terminal.Verdict(v, string(r.Results), cause)
+	}
+	return finalError(v, cause, errors.Join(problems[1:]...))
+}
+
+func (r *Run) release(ctx context.Context, failed bool) error {
+	if !failed && !r.claim.Temporary {
+		return nil
+	}
+	if r.Settings.Keep {
+		r.Terminal.Say(fmt.Sprintf("The cluster %s is kept. Look at it with `%s`, and remove it with `%s`.",
+			r.Settings.Name, r.Settings.Command("status"), r.Settings.CleanCommand()))
+		return nil
+	}
+	return Regardless(ctx, r.claim.Remove)
+}
+
+// Regardless runs a step of the clean-up, whatever has become of ctx.
+func Regardless(ctx context.Context, step func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTimeout)
+	defer cancel()
+	return await.Safely(func() error { return step(ctx) })
+}
+
+// finalError is what Mage prints, and exits by. It is the only source of exit.Broken.
+func finalError(v verdict.Run, cause, later error) error {
+	status := exit.Inconclusive
+	switch {
+	case v.Outcome == verdict.Fail:
+		status, cause = exit.Broken, errors.Join(errors.New("a guarantee was broken: "+firstFinding(v, verdict.Error)), cause)
+	case mg.ExitStatus(cause) == int(exit.Invalid):
+		status = exit.Invalid
+	case cause == nil && v.Outcome == verdict.Inconclusive:
+		cause = errors.New("the run proves nothing: " + firstFinding(v, verdict.Doubt))
+	}
+	if err := errors.Join(cause, later); err != nil {
+		return exit.With(status, errors.New(report.Printable(err.Error())))
+	}
+	return nil
+}
+
+func firstFinding(v verdict.Run, severity verdict.Severity) string {
+	for _, scenario := range v.Scenarios {
+		for _, finding := range scenario.Findings {
+			if finding.Severity == severity {
+				return finding.Message
+			}
+		}
+	}
+	return "no scenario was judged"
+}

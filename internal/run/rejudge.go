@@ -1,0 +1,20 @@
+package run
+
+import (
+	"github.com/quorumgate/quorumgate/internal/results"
+)
+
+// Judge gives the verdict on a folder of saved histories, with no Docker.
+func Judge(dir string) error {
+	turn.Lock()
+	defer turn.Unlock()
+	// The settings only say where verdict.json goes, which Load finds even if others are invalid.
+	r, _ := begin(Target{Name: "judge", Scenarios: []string{"judge"}})
+	v, cause := results.Folder(dir).Judge()
+	if cause != nil {
+		v = results.NotRun(r.Run, cause)
+	}
+	saved := r.Results.Save(v)
+	r.Terminal.Verdict(v, string(r.Results), cause)
+	return finalError(v, cause, saved)
+}

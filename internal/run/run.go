@@ -1,0 +1,130 @@
+// Package run is one invocation of a target: its settings, lock, signals,
+// deadline, verdict, clean-up and exit status.
+package run
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/quorumgate/quorumgate/internal/await"
+	"github.com/quorumgate/quorumgate/internal/config"
+	"github.com/quorumgate/quorumgate/internal/engine"
+	"github.com/quorumgate/quorumgate/internal/exit"
+	"github.com/quorumgate/quorumgate/internal/history"
+	"github.com/quorumgate/quorumgate/internal/lock"
+	"github.com/quorumgate/quorumgate/internal/report"
+	"github.com/quorumgate/quorumgate/internal/results"
+)
+
+const (
+	defaultTimeout = 15 * time.Minute
+	// mageGrace is kept back from the deadline of `mage -t`, which ends the process with no warning.
+	mageGrace = 10 * time.Second
+)
+
+// Target says what kind of run a target needs.
+type Target struct {
+	Name string
+	// Scenarios are those that it gives a verdict on, if it gives one.
+	Scenarios []string
+	// ReadOnly targets take no lock, and so can look at a run in progress.
+	ReadOnly bool
+}
+
+// Run is what a target's work is given.
+type Run struct {
+	history.Run
+	Target   Target
+	Settings config.Settings
+	Terminal *report.Terminal
+	Docker   *engine.Engine
+	Results  results.Folder
+
+	claim *Claim
+}
+
+// turn makes the targets of one process wait for each other, as under mg.Deps(Cluster, Publish).
+var turn sync.Mutex
+
+// Do runs a target's work, and all that must come before and after it. Its
+// error carries the exit status.
+func Do(ctx context.Context, target Target, work func(context.Context, *Run) error) error {
+	turn.Lock()
+	defer turn.Unlock()
+	r, invalid := begin(target)
+	if invalid != nil {
+		return r.conclude(ctx, exit.With(exit.Invalid, invalid))
+	}
+	docker, err := engine.Connect(ctx)
+	if err != nil {
+		return r.conclude(ctx, err)
+	}
+	defer docker.Close()
+	r.Docker = docker
+	if !target.ReadOnly {
+		held, err := lock.Try(docker.ID + " cluster " + r.Settings.Name)
+		if errors.Is(err, lock.ErrHeld) {
+			return fmt.Errorf("another run is using the cluster %s: wait for it to end, or set QG_NAME to run beside it", r.Settings.Name)
+		}
+		if err != nil {
+			return r.conclude(ctx, err)
+		}
+		defer held.Close()
+	}
+	ctx, release := catchSignals(ctx)
+	defer release()
+	if err := r.conclude(ctx, r.attempt(ctx, work)); err != nil {
+		return err
+	}
+	return context.Cause(ctx) // a signal during the clean-up still counts
+}
+
+// begin returns a run that can report, even if the settings are invalid.
+func begin(target Target) (*Run, error) {
+	settings, err := config.Load()
+	r := &Run{
+		Run:    history.Run{ID: strings.ToLower(rand.Text()[:12]), Started: time.Now().UTC(), Seed: settings.Seed, Scenarios: target.Scenarios},
+		Target: target, Settings: settings, Terminal: report.NewTerminal(os.Stdout), Results: results.Folder(settings.Out),
+	}
+	for _, warning := range settings.Warnings {
+		report.NewTerminal(os.Stderr).Warn(warning)
+	}
+	return r, err
+}
+
+func (r *Run) givesVerdict() bool { return len(r.Scenarios) > 0 }
+
+// attempt does the work within its deadline.
+func (r *Run) attempt(ctx context.Context, work func(context.Context, *Run) error) error {
+	if r.givesVerdict() {
+		if err := r.Results.Begin(r.Run); err != nil {
+			return err
+		}
+	}
+	timeout, origin := cmp.Or(r.Settings.Timeout, defaultTimeout), "QG_TIMEOUT"
+	if deadline, ok := ctx.Deadline(); ok {
+		left := time.Until(deadline)
+		if usable := max(left-mageGrace, left/2); usable < timeout {
+			timeout, origin = usable.Round(time.Millisecond), "the caller's, less time to clean up"
+		}
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("the deadline of %s (%s) passed", timeout, origin))
+	defer cancel()
+
+	err := context.Cause(ctx)
+	if err == nil {
+		err = await.Safely(func() error { return work(ctx, r) })
+	}
+	// Mage flattens a dependency's error to text, so errors.Is cannot tell.
+	if cause := context.Cause(ctx); err != nil && cause != nil && !strings.Contains(err.Error(), cause.Error()) {
+		return fmt.Errorf("%w: %w", cause, err)
+	}
+	return cmp.Or(err, context.Cause(ctx))
+}
