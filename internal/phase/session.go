@@ -1,0 +1,121 @@
+// Package phase holds the steps behind the six targets: the scenario verify,
+// cut so that each step can run in a process of its own.
+package phase
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	"github.com/quorumgate/quorumgate/internal/cluster"
+	"github.com/quorumgate/quorumgate/internal/history"
+	"github.com/quorumgate/quorumgate/internal/run"
+	"github.com/quorumgate/quorumgate/internal/scenario"
+)
+
+const (
+	// Scenario is the name under which the phases are judged.
+	Scenario  = "verify"
+	queueName = "quorumgate.verify"
+	markerTag = "-marker"
+)
+
+// Session is one invocation's dealings with the cluster and its round.
+type Session struct {
+	*run.Run
+	// stage is set once the cluster is there, and the round is open.
+	stage scenario.Stage
+	round round
+	// temporary is true if the cluster goes when the run ends.
+	temporary bool
+}
+
+type sessionKey struct{}
+
+// Do runs work as a target. The context carries the session to the target's dependencies.
+func Do(ctx context.Context, target run.Target, work func(context.Context, *Session) error) error {
+	return run.Do(ctx, target, func(ctx context.Context, r *run.Run) error {
+		s := &Session{Run: r}
+		return work(context.WithValue(ctx, sessionKey{}, s), s)
+	})
+}
+
+// From returns the session of a context that Do made.
+func From(ctx context.Context) *Session {
+	s, _ := ctx.Value(sessionKey{}).(*Session)
+	return s
+}
+
+// claim is the point from which a failure saves the logs and removes the cluster.
+func (s *Session) claim() {
+	s.Claim(run.Claim{Temporary: s.temporary, SaveEvidence: s.saveEvidence, Passed: s.closeRound, Remove: s.Clean})
+}
+
+func (s *Session) takeStage(c *cluster.Cluster, live *history.Writer) {
+	s.stage = scenario.Stage{
+		Queue: cluster.Queue{Cluster: c, Name: queueName}, History: live,
+		Choices: rand.New(rand.NewPCG(s.Seed, 0)),
+	}
+}
+
+// startRound replaces the live history with an empty one.
+func (s *Session) startRound(on history.Cluster, number int) (*history.Writer, error) {
+	s.round = round{header: history.Header{
+		Scenario: Scenario, Run: s.Run.Run, Started: time.Now().UTC(), Cluster: on, Round: number,
+		Guarantees: []history.Guarantee{history.ConfirmedIsDelivered, history.NothingUnexpected},
+		Proofs:     []history.Proof{history.LeaderReplaced, history.DrainedBySurvivors},
+	}}
+	return history.Create(livePath(s.Run), s.round.header)
+}
+
+func (s *Session) closeRound() error {
+	next, err := s.startRound(s.round.header.Cluster, s.round.header.Round+1)
+	if err != nil {
+		return err
+	}
+	return next.Close()
+}
+
+// messageID numbers the messages of a round from 1, across its batches.
+func (s *Session) messageID(number int) history.MessageID {
+	return history.MessageID(fmt.Sprintf("r%d-%d", s.round.header.Round, number))
+}
+
+func isMarker(id history.MessageID) bool { return strings.HasSuffix(string(id), markerTag) }
+
+func (s *Session) saveEvidence(ctx context.Context, cause error) error {
+	judged := len(s.Scenarios) > 0
+	var problems []error
+	if s.stage.History != nil {
+		s.stage.Queue.Close()
+		problems = append(problems, s.stage.History.Close())
+		if judged {
+			problems = append(problems, s.exportRound(cause))
+		}
+	}
+	switch {
+	case judged:
+		problems = append(problems, scenario.SaveLogs(ctx, s.Run, Scenario, cause != nil))
+	case cause != nil:
+		problems = append(problems, scenario.SaveLogs(ctx, s.Run, s.Target.Name, true))
+	}
+	return errors.Join(problems...)
+}
+
+// exportRound copies the live history into the results, as this run's. The
+// live one stays open, so that the next run resumes the round unless this one passes.
+func (s *Session) exportRound(cause error) error {
+	header := s.round.header
+	header.Run, header.Repeat = s.Run.Run, s.Settings.RepeatCommand("verify")
+	export, err := history.Create(s.Results.History(Scenario), header)
+	if err != nil {
+		return err
+	}
+	if err := export.CopyEvents(livePath(s.Run)); err != nil {
+		return errors.Join(err, export.Close())
+	}
+	return export.End(cause)
+}

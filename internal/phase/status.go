@@ -1,0 +1,98 @@
+package phase
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/quorumgate/quorumgate/internal/cluster"
+	"github.com/quorumgate/quorumgate/internal/quorum"
+)
+
+// Status describes the cluster and its round, and changes nothing.
+func (s *Session) Status(ctx context.Context) error {
+	c, err := cluster.Find(ctx, s.Docker, s.Settings.Name)
+	if err != nil {
+		return err
+	}
+	if c == nil {
+		s.Terminal.Say(fmt.Sprintf("No cluster %s stands. Next: `%s` for the whole check, or `%s` to go phase by phase.",
+			s.Settings.Name, s.Settings.Command("verify"), s.Settings.Command("cluster")))
+		return nil
+	}
+	defer c.Close()
+	containers, err := c.Containers(ctx)
+	if err != nil {
+		return err
+	}
+	running, err := c.Running(ctx)
+	if err != nil {
+		return err
+	}
+	var unusable error
+	s.round, unusable = s.roundOf(ctx, c)
+
+	rows := []string{fmt.Sprintf("cluster\t%s: %d nodes of %s, %s timing", c.Name, c.Size, c.Image, c.Timing)}
+	for _, node := range c.Nodes {
+		rows = append(rows, fmt.Sprintf("%s\t%-8s amqp://%s  http://%s  %s",
+			node.Name, cmp.Or(containers[node.Name].State, "removed"), node.AMQP.Address, node.Management, node.Container))
+	}
+	rows = append(rows,
+		fmt.Sprintf("login\tuser %s, password %s", c.Login.User, c.Login.Password),
+		"queue\t"+describeQueue(ctx, cluster.Queue{Cluster: c, Name: queueName}))
+	if unusable != nil {
+		rows = append(rows, "round\tcannot go on: "+unusable.Error(), "next\t"+s.Settings.CleanCommand())
+	} else {
+		rows = append(rows, "round\t"+s.describeRound(running), "next\t"+s.Settings.Command(s.nextTarget(c, running)))
+	}
+	return s.printTable(rows)
+}
+
+func describeQueue(ctx context.Context, queue cluster.Queue) string {
+	now, err := queue.Ask(ctx)
+	switch {
+	case errors.Is(err, cluster.ErrNoQueue):
+		return queue.Name + " is not declared"
+	case err != nil:
+		return fmt.Sprintf("%s has no leader: %v", queue.Name, err)
+	}
+	return fmt.Sprintf("%s: leader %s, term %d, members up %s, holds %d messages", queue.Name, now.Leader, now.Term, quorum.Join(now.Up), now.Held)
+}
+
+func (s *Session) describeRound(running []*cluster.Node) string {
+	stop := "no leader stopped since the last batch"
+	if s.stopHolds(running) {
+		stop = fmt.Sprintf("the leader %s was stopped", s.round.stopped)
+	}
+	return fmt.Sprintf("%d: batches %d, confirms %d, deliveries %d; %s", s.round.header.Round, s.round.batches, s.round.confirmed, s.round.deliveries, stop)
+}
+
+func (s *Session) nextTarget(c *cluster.Cluster, running []*cluster.Node) string {
+	switch {
+	case len(running) < quorum.Majority(c.Size):
+		return "cluster"
+	case s.round.batches == 0:
+		return "publish"
+	case !s.stopHolds(running):
+		return "stopLeader"
+	}
+	return "recover"
+}
+
+func (s *Session) printTable(rows []string) error {
+	var table strings.Builder
+	columns := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
+	if _, err := fmt.Fprintln(columns, strings.Join(rows, "\n")); err != nil {
+		return err
+	}
+	if err := columns.Flush(); err != nil {
+		return err
+	}
+	for line := range strings.Lines(table.String()) {
+		s.Terminal.Say(strings.TrimRight(line, "\n"))
+	}
+	return nil
+}

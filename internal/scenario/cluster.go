@@ -1,0 +1,95 @@
+package scenario
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/quorumgate/quorumgate/internal/cluster"
+	"github.com/quorumgate/quorumgate/internal/config"
+	"github.com/quorumgate/quorumgate/internal/history"
+	"github.com/quorumgate/quorumgate/internal/image"
+	"github.com/quorumgate/quorumgate/internal/quorum"
+	"github.com/quorumgate/quorumgate/internal/run"
+)
+
+// RefuseStanding is an error if a cluster stands under the run's name. Someone may be debugging it.
+func RefuseStanding(ctx context.Context, r *run.Run) error {
+	containers, err := r.Docker.Containers(ctx, r.Settings.Name)
+	if err != nil || len(containers) == 0 {
+		return err
+	}
+	return fmt.Errorf("the cluster %s is already standing, and %s needs a fresh one, so it was left as it is; "+
+		"look at it with `%s`, remove it with `%s`, or set QG_NAME to run beside it",
+		r.Settings.Name, r.Target.Name, r.Settings.Command("status"), r.Settings.CleanCommand())
+}
+
+// FindImage returns the name of a local image for the settings.
+func FindImage(ctx context.Context, r *run.Run) (name string, err error) {
+	err = r.Terminal.Step("find a broker image", func() (string, error) {
+		name, err = image.Resolve(ctx, r.Docker, cluster.SpecOf(r.Settings).Image, r.Terminal.Note)
+		return name, err
+	})
+	return name, err
+}
+
+// Boot makes a cluster, and describes it for the histories that will be recorded on it.
+// The run must have claimed it.
+func Boot(ctx context.Context, r *run.Run, spec cluster.Spec, image string) (c *cluster.Cluster, described history.Cluster, err error) {
+	err = r.Terminal.Step(fmt.Sprintf("start a new cluster %s with %d nodes", spec.Name, spec.Size), func() (string, error) {
+		// A run that was killed may have left networks or volumes.
+		if _, err := r.Docker.RemoveCluster(ctx, spec.Name); err != nil {
+			return "", err
+		}
+		if c, err = cluster.Create(ctx, r.Docker, spec, image); err != nil {
+			return "", err
+		}
+		version, err := c.Version(ctx)
+		if err == nil {
+			err = checkVersion(spec.Image.Version, version, image)
+		}
+		if err != nil {
+			c.Close()
+			return "", err
+		}
+		described = history.Cluster{
+			Name: c.Name, Incarnation: c.Incarnation, Broker: string(version), Image: image, Nodes: c.Size, Timing: string(c.Timing),
+		}
+		return fmt.Sprintf("%s joined, on RabbitMQ %s", quorum.Join(cluster.Names(c.Nodes)), version), nil
+	})
+	return c, described, err
+}
+
+func checkVersion(asked, reported config.Version, image string) error {
+	switch {
+	case asked.Admits(reported):
+		return nil
+	case asked == "":
+		return fmt.Errorf("the image %s holds RabbitMQ %s, and 3.10 or later is needed", image, reported)
+	}
+	return fmt.Errorf("QG_VERSION asks for %s, but the image %s holds RabbitMQ %s; change QG_VERSION, or name another image in QG_IMAGE",
+		asked, image, reported)
+}
+
+// SaveLogs puts the brokers' logs in a folder of the results, and says where if they are likely to be wanted.
+func SaveLogs(ctx context.Context, r *run.Run, folder string, announce bool) error {
+	dir := r.Results.Dir(folder)
+	saved, err := cluster.SaveLogs(ctx, r.Docker, r.Settings.Name, dir)
+	if announce && saved > 0 {
+		r.Terminal.Say("The brokers' logs are in " + dir + ".")
+	}
+	return err
+}
+
+// Remove removes all that carries the label of the run's cluster.
+func Remove(ctx context.Context, r *run.Run) error {
+	return r.Terminal.Step("remove the cluster "+r.Settings.Name, func() (string, error) {
+		removed, err := r.Docker.RemoveCluster(ctx, r.Settings.Name)
+		if err != nil {
+			return "", fmt.Errorf("the clean-up failed: %w\nremove the cause, and then run `%s`", err, r.Settings.CleanCommand())
+		}
+		if removed.Containers+removed.Networks+removed.Volumes == 0 {
+			return "there was nothing to remove", nil
+		}
+		return fmt.Sprintf("%d containers, %d networks, %d volumes", removed.Containers, removed.Networks, removed.Volumes), nil
+	})
+}

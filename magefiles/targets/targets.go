@@ -1,0 +1,75 @@
+// Package targets holds quorumgate's Mage targets. Any magefile can list them
+// with //mage:import, or name them in mg.Deps.
+package targets
+
+import (
+	"context"
+
+	"github.com/magefile/mage/mg"
+
+	"github.com/quorumgate/quorumgate/internal/phase"
+	"github.com/quorumgate/quorumgate/internal/run"
+)
+
+// Verify proves on a fresh cluster that stopping the queue's leader loses nothing, and cleans up.
+// It runs cluster, publish, stopLeader and recover, and then clean, whatever happened.
+// It refuses a cluster that is already standing under its name.
+func Verify(ctx context.Context) error {
+	return phase.Do(ctx, run.Target{Name: "verify", Scenarios: []string{phase.Scenario}}, func(ctx context.Context, s *phase.Session) error {
+		mg.SerialCtxDeps(ctx, mg.F(demandFresh, s.ID), mg.F(ensureStop, s.ID))
+		return s.Recover(ctx)
+	})
+}
+
+// Cluster (phase 1) starts the brokers and leaves them standing.
+// On a cluster that stands already, it starts the nodes that are down.
+func Cluster(ctx context.Context) error {
+	return phase.Do(ctx, run.Target{Name: "cluster"}, func(ctx context.Context, s *phase.Session) error {
+		return s.Cluster(ctx)
+	})
+}
+
+// Publish (phase 2) sends QG_MESSAGES confirmed messages to a quorum queue.
+// It starts the cluster and declares the queue if they are missing.
+func Publish(ctx context.Context) error {
+	return phase.Do(ctx, run.Target{Name: "publish"}, func(ctx context.Context, s *phase.Session) error {
+		mg.SerialCtxDeps(ctx, mg.F(ensureCluster, s.ID))
+		return s.Publish(ctx)
+	})
+}
+
+// StopLeader (phase 3) stops the queue's leader and proves that a survivor takes over.
+// It publishes first if the round has no batch, and brings back any node that is down.
+func StopLeader(ctx context.Context) error {
+	return phase.Do(ctx, run.Target{Name: "stopLeader"}, func(ctx context.Context, s *phase.Session) error {
+		mg.SerialCtxDeps(ctx, mg.F(ensureBatch, s.ID))
+		return s.StopLeader(ctx)
+	})
+}
+
+// Recover (phase 4) reads every confirmed message from a survivor and gives the verdict.
+// It runs the earlier phases that the round lacks. A pass closes the round.
+func Recover(ctx context.Context) error {
+	return phase.Do(ctx, run.Target{Name: "recover", Scenarios: []string{phase.Scenario}}, func(ctx context.Context, s *phase.Session) error {
+		mg.SerialCtxDeps(ctx, mg.F(ensureStop, s.ID))
+		return s.Recover(ctx)
+	})
+}
+
+// Clean removes the cluster's containers, networks, volumes and state.
+// It finds them by label, and leaves the results alone.
+func Clean(ctx context.Context) error {
+	return phase.Do(ctx, run.Target{Name: "clean"}, func(ctx context.Context, s *phase.Session) error {
+		return run.Regardless(ctx, s.Clean)
+	})
+}
+
+// Status shows the nodes, their login, the leader, the round so far and what to run next.
+func Status(ctx context.Context) error {
+	return phase.Do(ctx, run.Target{Name: "status", ReadOnly: true}, func(ctx context.Context, s *phase.Session) error {
+		return s.Status(ctx)
+	})
+}
+
+// Judge <dir> gives the verdict again from the histories saved in a results folder, with no Docker.
+func Judge(dir string) error { return run.Judge(dir) }
