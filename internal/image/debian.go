@@ -81,7 +81,9 @@ func makeRootfs(ctx context.Context, scratch, suite string, progress func(string
 	var last []string
 	for lines := bufio.NewScanner(output); lines.Scan(); {
 		if step, ok := strings.CutPrefix(lines.Text(), "I: "); ok {
-			progress(step)
+			if strings.HasSuffix(step, "...") && !strings.Contains(step, scratch) { // the rest is housekeeping
+				progress(step)
+			}
 		} else {
 			last = append(last[max(0, len(last)-5):], lines.Text())
 		}

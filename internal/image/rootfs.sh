@@ -9,7 +9,7 @@ if ! command -v apt-get >/dev/null; then
 	exit 1
 fi
 
-echo "I: fetching mmdebstrap"
+echo "I: fetching mmdebstrap..."
 chmod 755 .
 mkdir -p lists/partial cache/archives/partial
 apt() { apt-get -qq -o Dir::State::Lists="$PWD/lists" -o Dir::Cache="$PWD/cache" "$@"; }

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
-	"text/tabwriter"
 
 	"github.com/quorumgate/quorumgate/internal/cluster"
 	"github.com/quorumgate/quorumgate/internal/quorum"
@@ -35,20 +33,22 @@ func (s *Session) Status(ctx context.Context) error {
 	var unusable error
 	s.round, unusable = s.roundOf(ctx, c)
 
-	rows := []string{fmt.Sprintf("cluster\t%s: %d nodes of %s, %s timing", c.Name, c.Size, c.Image, c.Timing)}
+	rows := [][]string{{"cluster", fmt.Sprintf("%s: %d nodes of %s, %s timing", c.Name, c.Size, c.Image, c.Timing)}}
 	for _, node := range c.Nodes {
-		rows = append(rows, fmt.Sprintf("%s\t%-8s amqp://%s  http://%s  %s",
-			node.Name, cmp.Or(containers[node.Name].State, "removed"), node.AMQP.Address, node.Management, node.Container))
+		rows = append(rows, []string{string(node.Name), fmt.Sprintf("%-8s amqp://%s  http://%s  %s",
+			cmp.Or(containers[node.Name].State, "removed"), node.AMQP.Address, node.Management, node.Container)})
 	}
-	rows = append(rows,
-		fmt.Sprintf("login\tuser %s, password %s", c.Login.User, c.Login.Password),
-		"queue\t"+describeQueue(ctx, cluster.Queue{Cluster: c, Name: queueName}))
+	round, next := s.describeRound(running), s.Settings.Command(s.nextTarget(c, running))
 	if unusable != nil {
-		rows = append(rows, "round\tcannot go on: "+unusable.Error(), "next\t"+s.Settings.CleanCommand())
-	} else {
-		rows = append(rows, "round\t"+s.describeRound(running), "next\t"+s.Settings.Command(s.nextTarget(c, running)))
+		round, next = "cannot go on: "+unusable.Error(), s.Settings.CleanCommand()
 	}
-	return s.printTable(rows)
+	s.Terminal.Table(append(rows, [][]string{
+		{"login", fmt.Sprintf("user %s, password %s", c.Login.User, c.Login.Password)},
+		{"queue", describeQueue(ctx, cluster.Queue{Cluster: c, Name: queueName})},
+		{"round", round},
+		{"next", next},
+	}...))
+	return nil
 }
 
 func describeQueue(ctx context.Context, queue cluster.Queue) string {
@@ -80,19 +80,4 @@ func (s *Session) nextTarget(c *cluster.Cluster, running []*cluster.Node) string
 		return "stopLeader"
 	}
 	return "recover"
-}
-
-func (s *Session) printTable(rows []string) error {
-	var table strings.Builder
-	columns := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
-	if _, err := fmt.Fprintln(columns, strings.Join(rows, "\n")); err != nil {
-		return err
-	}
-	if err := columns.Flush(); err != nil {
-		return err
-	}
-	for line := range strings.Lines(table.String()) {
-		s.Terminal.Say(strings.TrimRight(line, "\n"))
-	}
-	return nil
 }

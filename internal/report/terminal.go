@@ -7,6 +7,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"text/tabwriter"
 	"time"
 	"unicode"
 
@@ -58,6 +59,19 @@ func (t *Terminal) Note(text string) { t.line("    " + Printable(text)) }
 
 // Say prints a line of its own.
 func (t *Terminal) Say(text string) { t.line(Printable(text)) }
+
+// Table prints rows in aligned columns.
+func (t *Terminal) Table(rows [][]string) {
+	var table strings.Builder
+	columns := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		_, _ = fmt.Fprintln(columns, Printable(strings.Join(row, "\t"))) // a Builder never fails
+	}
+	_ = columns.Flush()
+	for line := range strings.Lines(table.String()) {
+		t.line(strings.TrimRight(line, " \n"))
+	}
+}
 
 // Warn prints a warning.
 func (t *Terminal) Warn(text string) { t.line(t.paint(yellow, "warning:") + " " + Printable(text)) }

@@ -47,9 +47,7 @@ func (r *Run) conclude(ctx context.Context, cause error) error {
 		if err == nil && v.Outcome == verdict.Pass && r.claim != nil && r.claim.Passed != nil {
 			err = r.claim.Passed()
 		}
-		if err != nil && (cause == nil || v.Outcome != "") {
-			problems = append(problems, err)
-		}
+		problems = append(problems, err)
 	}
 	if r.claim != nil {
 		failed := errors.Join(problems...) != nil || ctx.Err() != nil || r.givesVerdict() && v.Outcome != verdict.Pass

@@ -1,6 +1,9 @@
 package run
 
 import (
+	"fmt"
+
+	"github.com/quorumgate/quorumgate/internal/config"
 	"github.com/quorumgate/quorumgate/internal/results"
 )
 
@@ -17,4 +20,11 @@ func Judge(dir string) error {
 	saved := r.Results.Save(v)
 	r.Terminal.Verdict(v, string(r.Results), cause)
 	return finalError(v, cause, saved)
+}
+
+// PrintResultsFolder prints where a target would put its verdict, as it does even with invalid settings.
+func PrintResultsFolder() error {
+	settings, _ := config.Load()
+	_, err := fmt.Println(settings.Out)
+	return err
 }

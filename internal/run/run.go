@@ -25,6 +25,8 @@ import (
 
 const (
 	defaultTimeout = 15 * time.Minute
+	// LongTimeout is the default of targets that run one check after another.
+	LongTimeout = 2 * time.Hour
 	// mageGrace is kept back from the deadline of `mage -t`, which ends the process with no warning.
 	mageGrace = 10 * time.Second
 )
@@ -36,6 +38,8 @@ type Target struct {
 	Scenarios []string
 	// ReadOnly targets take no lock, and so can look at a run in progress.
 	ReadOnly bool
+	// Timeout replaces the usual default of QG_TIMEOUT.
+	Timeout time.Duration
 }
 
 // Run is what a target's work is given.
@@ -62,11 +66,14 @@ func Do(ctx context.Context, target Target, work func(context.Context, *Run) err
 	if invalid != nil {
 		return r.conclude(ctx, exit.With(exit.Invalid, invalid))
 	}
+	ctx, signals := catchSignals(ctx)
+	defer signals.release()
 	docker, err := engine.Connect(ctx)
 	if err != nil {
-		return r.conclude(ctx, err)
+		return r.conclude(ctx, cmp.Or(context.Cause(ctx), err))
 	}
 	defer docker.Close()
+	signals.displaceMage()
 	r.Docker = docker
 	if !target.ReadOnly {
 		held, err := lock.Try(docker.ID + " cluster " + r.Settings.Name)
@@ -78,8 +85,6 @@ func Do(ctx context.Context, target Target, work func(context.Context, *Run) err
 		}
 		defer held.Close()
 	}
-	ctx, release := catchSignals(ctx)
-	defer release()
 	if err := r.conclude(ctx, r.attempt(ctx, work)); err != nil {
 		return err
 	}
@@ -108,7 +113,7 @@ func (r *Run) attempt(ctx context.Context, work func(context.Context, *Run) erro
 			return err
 		}
 	}
-	timeout, origin := cmp.Or(r.Settings.Timeout, defaultTimeout), "QG_TIMEOUT"
+	timeout, origin := cmp.Or(r.Settings.Timeout, r.Target.Timeout, defaultTimeout), "QG_TIMEOUT"
 	if deadline, ok := ctx.Deadline(); ok {
 		left := time.Until(deadline)
 		if usable := max(left-mageGrace, left/2); usable < timeout {

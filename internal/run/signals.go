@@ -17,40 +17,49 @@ import (
 // interruption outlasts its run, so that a target that was waiting for its turn does not start afresh.
 var interruption error
 
-// catchSignals turns the signals that would end the process into the end of a context.
-//
-// Mage's own handler allows 5 s, too few to save logs and clean up, so it is
-// replaced. Mage installs it just after it starts a target: call this only
-// after the target has waited for something, such as Docker's first answer.
-func catchSignals(ctx context.Context) (_ context.Context, release func()) {
-	ctx, interrupt := context.WithCancelCause(ctx)
-	if interruption != nil {
-		interrupt(interruption)
-	}
-	signals, brokenPipes := make(chan os.Signal, 1), make(chan os.Signal, 1)
-	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
-		signal.Notify(signals, syscall.SIGHUP)
-	}
-	signal.Notify(signals, syscall.SIGTERM)
-	signal.Notify(brokenPipes, syscall.SIGPIPE) // or `mage verify | head` would end us on the spot
-	signal.Reset(syscall.SIGINT)
-	signal.Notify(signals, syscall.SIGINT)
+// catcher turns the signals that would end the process into the end of a context.
+type catcher struct {
+	signals, brokenPipes chan os.Signal
+	watch                *await.Task
+	interrupt            context.CancelCauseFunc
+}
 
-	watch := await.Go(ctx, func(ctx context.Context) error {
-		cause := awaitInterruption(ctx, signals)
+func catchSignals(ctx context.Context) (context.Context, *catcher) {
+	c := &catcher{signals: make(chan os.Signal, 1), brokenPipes: make(chan os.Signal, 1)}
+	ctx, c.interrupt = context.WithCancelCause(ctx)
+	if interruption != nil {
+		c.interrupt(interruption)
+	}
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		signal.Notify(c.signals, syscall.SIGHUP)
+	}
+	signal.Notify(c.signals, syscall.SIGINT, syscall.SIGTERM)
+	signal.Notify(c.brokenPipes, syscall.SIGPIPE) // or `mage verify | head` would end us on the spot
+	c.watch = await.Go(ctx, func(ctx context.Context) error {
+		cause := awaitInterruption(ctx, c.signals)
 		if cause != nil {
-			interrupt(cause)
+			c.interrupt(cause)
 		}
 		return cause
 	})
-	return ctx, func() {
-		if cause := watch.Stop(); cause != nil {
-			interruption = cause
-		}
-		signal.Stop(signals)
-		signal.Stop(brokenPipes)
-		interrupt(nil)
+	return ctx, c
+}
+
+// displaceMage removes Mage's own SIGINT handler, whose 5 s are too few to save
+// logs and clean up. Mage installs it just after it starts a target, so call
+// this after the target has waited for something, such as Docker's first answer.
+func (c *catcher) displaceMage() {
+	signal.Reset(syscall.SIGINT)
+	signal.Notify(c.signals, syscall.SIGINT)
+}
+
+func (c *catcher) release() {
+	if cause := c.watch.Stop(); cause != nil {
+		interruption = cause
 	}
+	signal.Stop(c.signals)
+	signal.Stop(c.brokenPipes)
+	c.interrupt(nil)
 }
 
 // parent is taken early, since a process that is orphaned gets another.

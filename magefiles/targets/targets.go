@@ -73,3 +73,6 @@ func Status(ctx context.Context) error {
 
 // Judge <dir> gives the verdict again from the histories saved in a results folder, with no Docker.
 func Judge(dir string) error { return run.Judge(dir) }
+
+// Results prints the path of the results folder, for scripts.
+func Results() error { return run.PrintResultsFolder() }
