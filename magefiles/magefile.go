@@ -1,9 +1,12 @@
-// quorumgate answers one question with evidence: when a RabbitMQ node dies, do I lose messages?
-// Start with verify. Settings are QG_* variables or quorumgate.yaml: see docs/settings.md.
-// Exit status: 0 pass, 1 inconclusive or error, 2 invalid input, 3 a guarantee was broken.
+// quorumgate: when a RabbitMQ node dies, do I lose messages? Start with verify.
+// Settings: QG_* variables or quorumgate.yaml (docs/settings.md).
+// Exit status: 0 pass, 1 inconclusive, 2 invalid input, 3 a guarantee was broken.
 package main
 
 import (
 	//mage:import
-	_ "github.com/quorumgate/quorumgate/magefiles/targets"
+	"github.com/quorumgate/quorumgate/magefiles/targets"
 )
+
+// Aliases are other names of targets. Mage requires this type.
+var Aliases = map[string]any{"stop-leader": targets.StopLeader}
