@@ -1,0 +1,91 @@
+package e2e_test
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	amqp "github.com/rabbitmq/amqp091-go"
+)
+
+// These helpers look at a cluster, and meddle with it, behind the product's back.
+
+const verifyQueue = "quorumgate.verify"
+
+func (l lab) docker(args ...string) string {
+	l.Helper()
+	return strings.TrimSpace(l.start("docker", args...).want(0))
+}
+
+func (l lab) filter() string { return "--filter=label=quorumgate.cluster=" + l.name }
+
+func (l lab) container(node string) string {
+	l.Helper()
+	return l.docker("ps", "-aq", l.filter(), "--filter=label=quorumgate.node="+node)
+}
+
+func (l lab) running() []string {
+	l.Helper()
+	return slices.Sorted(strings.FieldsSeq(l.docker("ps", l.filter(), `--format={{.Label "quorumgate.node"}}`)))
+}
+
+func (l lab) wantRunning(count int) {
+	l.Helper()
+	if running := l.running(); len(running) != count {
+		l.Fatalf("these nodes are running: %v; want %d", running, count)
+	}
+}
+
+func (l lab) wantNothingLeft() {
+	l.Helper()
+	if left := l.docker("ps", "-aq", l.filter()) + l.docker("network", "ls", "-q", l.filter()) + l.docker("volume", "ls", "-q", l.filter()); left != "" {
+		l.Fatalf("these Docker objects are left: %s", left)
+	}
+}
+
+func (l lab) rabbitmqctl(node string, args ...string) string {
+	l.Helper()
+	return l.docker(append([]string{"exec", "-u", "rabbitmq", l.container(node), "rabbitmqctl"}, args...)...)
+}
+
+// access is what status tells of a running node.
+type access struct{ amqp, management, user, password string }
+
+func (l lab) access() access {
+	l.Helper()
+	status := l.run("status").want(0)
+	found := regexp.MustCompile(`(?s)running +amqp://(\S+) +(http://\S+).*user (\S+), password (\S+)`).FindStringSubmatch(status)
+	if found == nil {
+		l.Fatalf("status names no running node and login:\n%s", status)
+	}
+	return access{found[1], found[2], found[3], found[4]}
+}
+
+// meddle works on a channel to a running node.
+func (l lab) meddle(work func(*amqp.Channel) error) {
+	l.Helper()
+	a := l.access()
+	conn, err := amqp.Dial(fmt.Sprintf("amqp://%s:%s@%s", a.user, a.password, a.amqp))
+	l.check(err)
+	defer conn.Close()
+	channel, err := conn.Channel()
+	l.check(err)
+	l.check(channel.Confirm(false))
+	l.check(work(channel))
+}
+
+func purge(channel *amqp.Channel) error {
+	_, err := channel.QueuePurge(verifyQueue, false)
+	return err
+}
+
+func forge(id string) func(*amqp.Channel) error {
+	return func(channel *amqp.Channel) error {
+		pending, err := channel.PublishWithDeferredConfirm("", verifyQueue, true, false, amqp.Publishing{MessageId: id, Body: []byte("forged")})
+		if err == nil && !pending.Wait() {
+			return fmt.Errorf("%s was not confirmed", id)
+		}
+		return err
+	}
+}
