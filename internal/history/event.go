@@ -22,18 +22,33 @@ const (
 	Reject  Kind = "reject"
 )
 
-// What happens to the cluster.
+// What happens to the cluster, in this order.
 const (
-	// Inject is recorded before a fault is injected, and Effect once it is seen to have worked.
+	// Inject is recorded before a fault is injected, and Struck once every victim is hit.
 	Inject Kind = "fault"
+	Struck Kind = "struck"
+	// Elected is recorded when a majority is first seen to name a new leader. It may come before Struck.
+	Elected Kind = "elected"
+	// Effect is recorded once the fault is seen to have worked.
 	Effect Kind = "effect"
-	// Heal is recorded before the faults are undone, and Healed once every member is in step.
-	Heal   Kind = "heal"
-	Healed Kind = "healed"
+	// Heal is recorded before the faults are undone, Restored once every node
+	// is up and connected, and Healed once every member is in step.
+	Heal     Kind = "heal"
+	Restored Kind = "restored"
+	Healed   Kind = "healed"
+	// Split says that the metadata stayed split after a heal, and that Nodes are restarted for it.
+	Split Kind = "split"
 )
 
-// What happens to a queue, and to the history itself.
+// What happens to traffic, to a queue, and to the history itself.
 const (
+	// Between TrafficOn and TrafficOff, publishers always have something to send.
+	TrafficOn  Kind = "traffic-on"
+	TrafficOff Kind = "traffic-off"
+	// Stall says that a publisher got no answers from a queue that had a majority, and is made to reconnect.
+	Stall Kind = "stall"
+	// Declare names a queue's members in Nodes. Without it, every node is one.
+	Declare Kind = "declare"
 	Batch   Kind = "batch"
 	Drained Kind = "drained"
 	Gone    Kind = "gone"
@@ -71,13 +86,15 @@ type Event struct {
 	Resend      int  `json:"resend,omitempty"`
 	Redelivered bool `json:"redelivered,omitempty"`
 
-	// Reason says why a publish was refused, a queue is gone, or a run ended early.
+	// Reason says why a publish was refused, a channel counts as stalled, a queue is gone, or a run ended early.
 	Reason string `json:"reason,omitempty"`
 
-	Fault *Fault `json:"fault,omitempty"`
+	Nodes []quorum.Node `json:"nodes,omitempty"`
+	Fault *Fault        `json:"fault,omitempty"`
 	// Raft is who led the queue before a fault, or after an effect, a heal or a drain.
 	Raft  *Raft  `json:"raft,omitempty"`
 	Drain *Drain `json:"drain,omitempty"`
+	Sync  *Sync  `json:"sync,omitempty"`
 }
 
 // FaultKind names a way to break a node.
@@ -85,8 +102,11 @@ type FaultKind string
 
 // The faults.
 const (
-	Stop FaultKind = "stop"
-	Kill FaultKind = "kill"
+	Stop      FaultKind = "stop"
+	Kill      FaultKind = "kill"
+	Pause     FaultKind = "pause"
+	Partition FaultKind = "partition"
+	Destroy   FaultKind = "destroy"
 )
 
 // Fault says what is done, and to which nodes.
@@ -110,4 +130,12 @@ type Drain struct {
 	// Held counts what the leader still had, ready or unacked.
 	Held      int `json:"held"`
 	Consumers int `json:"consumers"`
+}
+
+// Sync is the evidence that members are in step. The judge checks it again.
+type Sync struct {
+	// Goal is the leader's index when all members were first seen to follow it.
+	Goal uint64 `json:"goal"`
+	// Applied is the index of each member that follows the leader, and its own.
+	Applied map[quorum.Node]uint64 `json:"applied"`
 }

@@ -2,7 +2,11 @@
 // header, then events in the order in which they happened.
 package history
 
-import "time"
+import (
+	"time"
+
+	"github.com/quorumgate/quorumgate/internal/verdict"
+)
 
 // Format is the version of history.jsonl.
 const Format = 1
@@ -12,8 +16,10 @@ type Guarantee string
 
 // The guarantees.
 const (
-	ConfirmedIsDelivered Guarantee = "confirmed-is-delivered"
-	NothingUnexpected    Guarantee = "nothing-unexpected"
+	ConfirmedIsDelivered    Guarantee = "confirmed-is-delivered"
+	NothingUnexpected       Guarantee = "nothing-unexpected"
+	MinorityConfirmsNothing Guarantee = "minority-confirms-nothing"
+	GapWithinBudget         Guarantee = "gap-within-budget"
 )
 
 // Proof names something that a run must show for its pass to mean anything.
@@ -24,6 +30,15 @@ type Proof string
 const (
 	LeaderReplaced     Proof = "leader-replaced"
 	DrainedBySurvivors Proof = "drained-by-survivors"
+	EveryFaultBit      Proof = "every-fault-bit"
+	WritesResume       Proof = "writes-resume"
+	LeaderSpared       Proof = "leader-spared"
+	BareMajorityLeft   Proof = "bare-majority-left"
+	MajorityLost       Proof = "majority-lost"
+	StaysUnavailable   Proof = "stays-unavailable"
+	HealConverges      Proof = "heal-converges"
+	ReturnedNodeServes Proof = "returned-node-serves"
+	EveryNodeRestarted Proof = "every-node-restarted"
 )
 
 // Run identifies one invocation of a target.
@@ -50,6 +65,12 @@ type Header struct {
 
 	Guarantees []Guarantee `json:"guarantees"`
 	Proofs     []Proof     `json:"proofs"`
+	// MaxGap is the budget of GapWithinBudget.
+	MaxGap Offset `json:"max_gap,omitempty"`
+	// Expects makes the scenario a control: it passes only if this rule fires.
+	Expects verdict.Rule `json:"expects,omitempty"`
+	// Schedule names the faults that the seed chose.
+	Schedule []string `json:"schedule,omitempty"`
 	// Repeat is a command that repeats the run and keeps its cluster.
 	Repeat string `json:"repeat,omitempty"`
 }

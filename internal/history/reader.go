@@ -128,10 +128,12 @@ func (e Event) validate() error {
 		complete = e.ID != ""
 	case Inject:
 		complete = e.Fault != nil && len(e.Fault.Nodes) > 0
+	case Declare:
+		complete = len(e.Nodes) > 0
 	case Drained:
 		complete = e.Drain != nil
 	case Deliver, Ack, Reject: // a stranger's message may have no id
-	case Effect, Heal, Healed, Batch, Gone, End:
+	case Struck, Elected, Effect, Heal, Restored, Healed, Split, TrafficOn, TrafficOff, Stall, Batch, Gone, End:
 	default:
 		return fmt.Errorf("%q is no known event", e.Kind)
 	}

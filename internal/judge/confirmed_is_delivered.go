@@ -14,9 +14,7 @@ func confirmedIsDelivered(l *ledger) []verdict.Finding {
 	var findings []verdict.Finding
 	for _, q := range l.queues {
 		if q.lost.total > 0 {
-			findings = append(findings, q.lost.damage("confirmed-lost", q, l.storyOfLoss(q),
-				"Search the brokers' logs for a purge, a delete, a length limit, a TTL or another consumer. "+
-					"If there is none, the broker dropped what it had confirmed: report it with this history.")...)
+			findings = append(findings, q.lost.damage(verdict.ConfirmedLost, q, l.storyOfLoss(q), l.remedyForLoss(q))...)
 		}
 		if q.closing == nil {
 			findings = append(findings, l.doubt("not-drained",
@@ -45,4 +43,12 @@ func (l *ledger) storyOfLoss(q *queue) string {
 		story += "; the queue was read to its end without them"
 	}
 	return story
+}
+
+func (l *ledger) remedyForLoss(q *queue) string {
+	if q.members < l.header.Cluster.Nodes {
+		return "The queue was not replicated to every node. Use a quorum queue with three members or more."
+	}
+	return "Search the brokers' logs for a purge, a delete, a length limit, a TTL or another consumer. " +
+		"If there is none, the broker dropped what it had confirmed: report it with this history."
 }

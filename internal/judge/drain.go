@@ -23,7 +23,7 @@ func (l *ledger) closeQueue(e history.Event) {
 		if a.confirmed && !a.delivered() && !a.lost {
 			a.lost = true
 			l.counts.Lost++
-			q.lost.add(l.example(a.id, history.Confirm, a.confirmedBy, a.confirmedAt))
+			q.lost.add(l.example(a.id, history.Confirm, a.confirmedBy.Value(), a.confirmedAt))
 		}
 	}
 }
@@ -33,8 +33,8 @@ func (l *ledger) flawOfDrain(q *queue, e history.Event) string {
 	up := slices.Compact(slices.Sorted(slices.Values(e.Drain.Up)))
 	marker := q.byID[e.Drain.Marker]
 	switch {
-	case len(up) < quorum.Majority(l.header.Cluster.Nodes):
-		return fmt.Sprintf("only %d of %d members were up", len(up), l.header.Cluster.Nodes)
+	case len(up) < quorum.Majority(q.members):
+		return fmt.Sprintf("only %d of %d members were up", len(up), q.members)
 	case e.Raft == nil || !slices.Contains(up, e.Raft.Leader):
 		return "no member that was up led it"
 	case e.Drain.Consumers != 0:

@@ -16,17 +16,17 @@ func leaderReplaced(l *ledger) []verdict.Finding {
 		"Publish, and then stop the leader.")
 }
 
-// drainedBySurvivors wants the queue read while the old leader was still away.
+// drainedBySurvivors wants the queue read while the last fault was still in force.
 func drainedBySurvivors(l *ledger) []verdict.Finding {
 	f := l.lastFault()
 	for _, q := range l.queues {
 		if q.closing == nil || q.closing.Drain == nil {
 			continue // confirmedIsDelivered speaks of these
 		}
-		if f == nil || !f.replacedLeader() || f.healed || f.at > q.closing.At || slices.ContainsFunc(q.closing.Drain.Up, f.struck) {
+		if f == nil || !f.bit() || f.heal != nil || f.at > q.closing.At || slices.ContainsFunc(q.closing.Drain.Up, f.struck) {
 			return l.doubt("fault-not-in-force",
-				"queue "+q.name+" was not drained while its old leader was away",
-				"Leave the stopped node down until the queue has been read.")
+				"queue "+q.name+" was not drained while the nodes that were struck were away",
+				"Leave them down until the queue has been read.")
 		}
 	}
 	return nil

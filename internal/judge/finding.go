@@ -8,7 +8,11 @@ import (
 	"github.com/quorumgate/quorumgate/internal/verdict"
 )
 
-const maxExamples = 20
+const (
+	maxExamples = 20
+	// runAgain is the remedy for a run that did not go as its scenario meant it to.
+	runAgain = "Run it again, on a machine with time to spare. If it recurs, read the brokers' logs."
+)
 
 // sample counts the messages that a finding concerns, and keeps the first few.
 type sample struct {
@@ -40,6 +44,11 @@ func (l *ledger) doubt(rule verdict.Rule, message, remedy string) []verdict.Find
 		Rule: rule, Severity: verdict.Doubt, Subject: "scenario " + l.header.Scenario,
 		Message: message, Remedy: remedy,
 	}}
+}
+
+// warning reports what the user should know, though it breaks no guarantee.
+func warning(rule verdict.Rule, subject, message, remedy string) verdict.Finding {
+	return verdict.Finding{Rule: rule, Severity: verdict.Warning, Subject: subject, Message: message, Remedy: remedy}
 }
 
 func (l *ledger) example(id history.MessageID, kind history.Kind, node quorum.Node, at history.Offset) verdict.Example {

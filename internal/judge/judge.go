@@ -15,13 +15,24 @@ import (
 type check func(*ledger) []verdict.Finding
 
 var guarantees = map[history.Guarantee]check{
-	history.ConfirmedIsDelivered: confirmedIsDelivered,
-	history.NothingUnexpected:    nothingUnexpected,
+	history.ConfirmedIsDelivered:    confirmedIsDelivered,
+	history.NothingUnexpected:       nothingUnexpected,
+	history.MinorityConfirmsNothing: minorityConfirmsNothing,
+	history.GapWithinBudget:         gapWithinBudget,
 }
 
 var proofs = map[history.Proof]check{
 	history.LeaderReplaced:     leaderReplaced,
 	history.DrainedBySurvivors: drainedBySurvivors,
+	history.EveryFaultBit:      everyFaultBit,
+	history.LeaderSpared:       leaderSpared,
+	history.BareMajorityLeft:   bareMajorityLeft,
+	history.MajorityLost:       majorityLost,
+	history.WritesResume:       writesResume,
+	history.StaysUnavailable:   staysUnavailable,
+	history.HealConverges:      healConverges,
+	history.ReturnedNodeServes: returnedNodeServes,
+	history.EveryNodeRestarted: everyNodeRestarted,
 }
 
 // History judges one history. Its only error is the first that events yields.
@@ -33,7 +44,8 @@ func History(header history.Header, events iter.Seq2[history.Event, error]) (ver
 		}
 		l.enter(event)
 	}
-	findings := slices.Concat(runChecks(l, guarantees, header.Guarantees), runChecks(l, proofs, header.Proofs))
+	findings := slices.Concat(runChecks(l, guarantees, header.Guarantees), runChecks(l, proofs, header.Proofs), l.warnings)
+	findings = asControl(l, findings)
 	if unsound := soundness(l); unsound != nil {
 		// Damage stands, but the other doubts only follow from this one.
 		findings = slices.DeleteFunc(findings, func(f verdict.Finding) bool { return f.Severity == verdict.Doubt })

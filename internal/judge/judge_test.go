@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/quorumgate/quorumgate/internal/history"
 	"github.com/quorumgate/quorumgate/internal/quorum"
@@ -127,7 +128,7 @@ func TestWhatAtLeastOnceAllowsIsCountedAndPasses(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			v := failover().before(history.Inject, test.events...).judge()
-			if diff := cmp.Diff(test.want, v.Counts); diff != "" || v.Outcome != verdict.Pass {
+			if diff := cmp.Diff(test.want, v.Counts, cmpopts.IgnoreFields(verdict.Counts{}, "OutOfOrder")); diff != "" || v.Outcome != verdict.Pass {
 				t.Errorf("got %s by %v; counts (-want +got):\n%s", v.Outcome, rules(v), diff)
 			}
 		})
@@ -143,5 +144,28 @@ func TestALossExplainsItself(t *testing.T) {
 	}
 	if !strings.Contains(finding.Message, "before the stop of mq1") {
 		t.Errorf("the message does not name the fault: %s", finding.Message)
+	}
+}
+
+func TestOrderIsCountedForOnePublisherAtOneConsumer(t *testing.T) {
+	by := func(client string, e history.Event) history.Event {
+		e.Client = client
+		return e
+	}
+	for name, test := range map[string]struct {
+		secondPublisher, secondConsumer string
+		want                            int
+	}{
+		"the same two":      {"p1", "c1", 1},
+		"another publisher": {"p2", "c1", 0},
+		"another consumer":  {"p1", "c2", 0},
+	} {
+		v := failover().before(history.Inject,
+			by("p1", message(history.Publish, "first")), by(test.secondPublisher, message(history.Publish, "second")),
+			by(test.secondConsumer, message(history.Deliver, "second")), by("c1", message(history.Deliver, "first")),
+			by("c1", message(history.Deliver, "first"))).judge()
+		if v.Counts.OutOfOrder != test.want || v.Outcome != verdict.Pass {
+			t.Errorf("%s: got %s with %d out of order, want a pass with %d", name, v.Outcome, v.Counts.OutOfOrder, test.want)
+		}
 	}
 }

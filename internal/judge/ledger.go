@@ -2,6 +2,7 @@ package judge
 
 import (
 	"fmt"
+	"unique"
 
 	"github.com/quorumgate/quorumgate/internal/history"
 	"github.com/quorumgate/quorumgate/internal/quorum"
@@ -16,7 +17,15 @@ type ledger struct {
 	queues []*queue
 	byName map[string]*queue
 	faults []*fault
-	end    *history.Event
+	// inFlight counts the publishes that a client is still waiting on.
+	inFlight int
+	// messages counts the accounts of all queues, and so numbers them.
+	messages int32
+	// furthest is the highest number that has first arrived by each route.
+	furthest map[route]int32
+	gaps     gaps
+	warnings []verdict.Finding
+	end      *history.Event
 	// contradiction is the first thing that no real run could have recorded.
 	contradiction string
 }
@@ -24,6 +33,7 @@ type ledger struct {
 // queue holds the accounts of the messages that were sent to one queue.
 type queue struct {
 	name     string
+	members  int
 	accounts []*account
 	byID     map[history.MessageID]*account
 	lastSent *account
@@ -41,9 +51,11 @@ type queue struct {
 // account is what happened to one message in one queue.
 type account struct {
 	id          history.MessageID
-	confirmedBy quorum.Node
+	publisher   unique.Handle[string]
+	confirmedBy unique.Handle[quorum.Node]
 	confirmedAt history.Offset
 	digest      history.Digest
+	number      int32
 	// unanswered counts the attempts with neither a confirm nor a refusal.
 	unanswered int32
 	// arrived has a bit for each attempt that was delivered.
@@ -51,10 +63,16 @@ type account struct {
 	confirmed, refused, lost bool
 }
 
+// route is the only scope in which a queue keeps order: one publisher, as one consumer sees it.
+type route struct {
+	publisher unique.Handle[string]
+	consumer  string
+}
+
 func (a *account) delivered() bool { return a.arrived != 0 }
 
 func newLedger(header history.Header) *ledger {
-	return &ledger{header: header, byName: map[string]*queue{}}
+	return &ledger{header: header, byName: map[string]*queue{}, furthest: map[route]int32{}}
 }
 
 func (l *ledger) enter(e history.Event) {
@@ -66,12 +84,26 @@ func (l *ledger) enter(e history.Event) {
 		l.publish(e)
 	case history.Confirm, history.Refuse:
 		l.answer(e)
+	case history.Unknown:
+		l.inFlight--
 	case history.Deliver:
 		l.deliver(e)
+	case history.Declare:
+		l.queue(e.Queue).members = len(e.Nodes)
 	case history.Drained, history.Gone:
 		l.closeQueue(e)
-	case history.Inject, history.Effect, history.Heal:
+	case history.Inject:
+		l.inject(e)
+	case history.Struck, history.Elected, history.Effect:
 		l.followFault(e)
+	case history.Heal, history.Healed:
+		l.followHeal(e)
+	case history.TrafficOn, history.TrafficOff, history.Restored:
+		l.gaps.follow(e)
+	case history.Stall:
+		l.warnOfStall(e)
+	case history.Split:
+		l.warnOfSplit(e)
 	case history.End:
 		l.end = new(e)
 	default: // the rest tells the story, and moves no account
@@ -81,7 +113,7 @@ func (l *ledger) enter(e history.Event) {
 func (l *ledger) queue(name string) *queue {
 	q := l.byName[name]
 	if q == nil {
-		q = &queue{name: name, byID: map[history.MessageID]*account{}}
+		q = &queue{name: name, members: l.header.Cluster.Nodes, byID: map[history.MessageID]*account{}}
 		l.byName[name] = q
 		l.queues = append(l.queues, q)
 	}
@@ -92,7 +124,8 @@ func (l *ledger) publish(e history.Event) {
 	q := l.queue(e.Queue)
 	a := q.byID[e.ID]
 	if a == nil {
-		a = &account{id: e.ID, digest: e.Digest}
+		l.messages++
+		a = &account{id: e.ID, digest: e.Digest, number: l.messages, publisher: unique.Make(e.Client)}
 		q.byID[e.ID] = a
 		q.accounts = append(q.accounts, a)
 	}
@@ -101,7 +134,9 @@ func (l *ledger) publish(e history.Event) {
 	}
 	a.unanswered++
 	l.counts.Unknown++
+	l.inFlight++
 	q.lastSent, q.closing = a, nil
+	l.watchPublish(e)
 }
 
 func (l *ledger) answer(e history.Event) {
@@ -113,16 +148,20 @@ func (l *ledger) answer(e history.Event) {
 	}
 	a.unanswered--
 	l.counts.Unknown--
+	l.inFlight--
 	if e.Kind == history.Refuse {
 		a.refused = true
 		l.counts.Refused++
 		return
 	}
 	l.counts.Confirmed++
+	l.gaps.follow(e)
+	l.watchConfirm(e)
+	l.noteWrite(a)
 	if a.confirmed {
 		return
 	}
-	a.confirmed, a.confirmedBy, a.confirmedAt = true, e.Node, e.At
+	a.confirmed, a.confirmedBy, a.confirmedAt = true, unique.Make(e.Node), e.At
 	if !a.delivered() {
 		q.awaited++
 		q.closing = nil
@@ -148,12 +187,21 @@ func (l *ledger) deliver(e history.Event) {
 		if a.confirmed {
 			q.awaited--
 		}
+		l.checkOrder(route{a.publisher, e.Client}, a.number)
 	case a.arrived&attempt != 0:
 		l.counts.Redelivered++
 	default:
 		l.counts.Republished++
 	}
 	a.arrived |= attempt
+}
+
+func (l *ledger) checkOrder(by route, number int32) {
+	if number < l.furthest[by] {
+		l.counts.OutOfOrder++
+		return
+	}
+	l.furthest[by] = number
 }
 
 func (l *ledger) contradict(format string, args ...any) {

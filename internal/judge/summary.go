@@ -12,6 +12,7 @@ func summarize(l *ledger, findings []verdict.Finding) verdict.Scenario {
 		Name: l.header.Scenario, Outcome: verdict.OutcomeOf(findings),
 		Broker: cluster.Broker, Image: cluster.Image, Nodes: cluster.Nodes, Timing: cluster.Timing,
 		Counts: l.counts, NotProven: notProven(cluster), Repeat: l.header.Repeat,
+		Expects: l.header.Expects, Schedule: l.header.Schedule, Gap: l.gaps.summary(),
 		Guarantees: []string{}, Faults: []verdict.Fault{}, Findings: append([]verdict.Finding{}, findings...),
 	}
 	s.Counts.Duplicated = s.Counts.Redelivered + s.Counts.Republished
@@ -35,17 +36,29 @@ func summarize(l *ledger, findings []verdict.Finding) verdict.Scenario {
 }
 
 func (f *fault) summary() verdict.Fault {
-	return verdict.Fault{
-		Kind: string(f.Kind), Node: string(f.Nodes[0]),
+	s := verdict.Fault{
+		Kind: string(f.Kind), Node: string(f.Nodes[0]), Proven: f.proven, InFlight: f.inFlight,
 		LeaderBefore: string(f.before.Leader), TermBefore: f.before.Term,
 		LeaderAfter: string(f.after.Leader), TermAfter: f.after.Term,
+		Election: millis(f.election),
 	}
+	for _, node := range f.Nodes {
+		s.Nodes = append(s.Nodes, string(node))
+	}
+	if f.heal != nil && f.heal.healed != nil {
+		s.CatchUp = millis(f.heal.healed.At - f.heal.at)
+	}
+	return s
 }
+
+// millis rounds up, so that what took any time at all is not reported as taking none.
+func millis(span history.Offset) verdict.Millis { return verdict.Millis((span + 999) / 1000) }
 
 func notProven(cluster history.Cluster) []string {
 	limits := []string{
 		"survival of a host failure: the containers share one host, and its fate",
 		"that the broker syncs to disk: stopping or killing a container leaves the host's page cache whole",
+		"survival of a crash in a queue's first second: RabbitMQ can then forget a member, so the run had each saved first",
 	}
 	if cluster.Timing == "fast" {
 		limits = append(limits, "production's failover time: failure detection was set faster than RabbitMQ's default")

@@ -1,7 +1,10 @@
 // Package quorum holds the vocabulary that the cluster and the judge share.
 package quorum
 
-import "strings"
+import (
+	"strconv"
+	"strings"
+)
 
 // Node is a broker's short name, such as mq1.
 type Node string
@@ -19,4 +22,12 @@ func Join(nodes []Node) string {
 		names[i] = string(node)
 	}
 	return strings.Join(names, ", ")
+}
+
+// Count is a number of nodes, for people to read.
+func Count(nodes int) string {
+	if nodes == 1 {
+		return "1 node"
+	}
+	return strconv.Itoa(nodes) + " nodes"
 }

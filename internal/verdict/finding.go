@@ -5,14 +5,26 @@ import "time"
 // Severity says what a finding does to the verdict.
 type Severity string
 
-// An Error fails the scenario, and a Doubt makes it inconclusive.
+// An Error fails the scenario, and a Doubt makes it inconclusive. The others leave its verdict alone.
 const (
-	Error Severity = "error"
-	Doubt Severity = "inconclusive"
+	Error   Severity = "error"
+	Doubt   Severity = "inconclusive"
+	Warning Severity = "warning"
+	// Expected is the damage that a control set out to do.
+	Expected Severity = "expected"
 )
 
 // Rule is the stable name of a kind of finding.
 type Rule string
+
+// The rules that fail a scenario, and so those that a control can expect.
+const (
+	ConfirmedLost     Rule = "confirmed-lost"
+	NeverPublished    Rule = "never-published"
+	BodyChanged       Rule = "body-changed"
+	MinorityConfirmed Rule = "minority-confirmed"
+	GapTooLong        Rule = "gap-too-long"
+)
 
 // Finding is one thing that the judge has to say.
 type Finding struct {

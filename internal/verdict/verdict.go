@@ -18,29 +18,36 @@ const (
 
 // Run is the verdict on everything that one target did.
 type Run struct {
-	Format    int        `json:"format"`
-	Outcome   Outcome    `json:"verdict"`
-	ID        string     `json:"run"`
-	Started   time.Time  `json:"started"`
-	Seed      uint64     `json:"seed"`
+	Format  int       `json:"format"`
+	Outcome Outcome   `json:"verdict"`
+	ID      string    `json:"run"`
+	Started time.Time `json:"started"`
+	Seed    uint64    `json:"seed"`
+	// Judged is the folder that `judge` was given. A run's own verdict has none.
+	Judged    string     `json:"judged,omitempty"`
 	Skipped   []string   `json:"skipped"`
 	Scenarios []Scenario `json:"scenarios"`
 }
 
 // Scenario is the verdict on one history.
 type Scenario struct {
-	Name       string    `json:"name"`
-	Outcome    Outcome   `json:"verdict"`
-	Broker     string    `json:"broker"`
-	Image      string    `json:"image"`
-	Nodes      int       `json:"nodes"`
-	Timing     string    `json:"timing"`
-	Guarantees []string  `json:"guarantees"`
-	Counts     Counts    `json:"counts"`
-	Faults     []Fault   `json:"faults"`
-	Drain      *Drain    `json:"drain,omitempty"`
-	Findings   []Finding `json:"findings"`
-	NotProven  []string  `json:"not_proven"`
+	Name       string   `json:"name"`
+	Outcome    Outcome  `json:"verdict"`
+	Broker     string   `json:"broker"`
+	Image      string   `json:"image"`
+	Nodes      int      `json:"nodes"`
+	Timing     string   `json:"timing"`
+	Guarantees []string `json:"guarantees"`
+	// Expects is the rule that a control must see fire.
+	Expects Rule `json:"expects,omitempty"`
+	// Schedule names the faults that the seed chose.
+	Schedule  []string  `json:"schedule,omitempty"`
+	Gap       *Gap      `json:"gap,omitempty"`
+	Counts    Counts    `json:"counts"`
+	Faults    []Fault   `json:"faults"`
+	Drain     *Drain    `json:"drain,omitempty"`
+	Findings  []Finding `json:"findings"`
+	NotProven []string  `json:"not_proven"`
 	// Repeat is a command that repeats the run and keeps its cluster.
 	Repeat string `json:"repeat,omitempty"`
 }
@@ -63,16 +70,40 @@ type Counts struct {
 	Unexpected int `json:"unexpected"`
 	// RefusedDelivered counts messages that arrived although the broker refused them.
 	RefusedDelivered int `json:"refused_delivered"`
+	// OutOfOrder counts first deliveries to a consumer that already had a later message of the same publisher.
+	OutOfOrder int `json:"out_of_order"`
 }
 
-// Fault is what was done to a node, and what came of it.
+// Millis is a duration in milliseconds.
+type Millis int64
+
+func (m Millis) String() string { return (time.Duration(m) * time.Millisecond).String() }
+
+// Gap is the longest time in which live traffic got no confirm.
+type Gap struct {
+	Longest Millis `json:"longest_ms"`
+	// WithMajority leaves out the time in which faults had taken the majority away. QG_MAX_GAP bounds it.
+	WithMajority Millis `json:"with_majority_ms"`
+}
+
+// Fault is what was done to nodes, and what came of it.
 type Fault struct {
-	Kind         string `json:"kind"`
-	Node         string `json:"node"`
+	Kind string `json:"kind"`
+	// Node is the first of Nodes: the leader, if that was struck.
+	Node  string   `json:"node"`
+	Nodes []string `json:"nodes"`
+	// Proven is true if the fault's effect was seen. There may have been no leader after it.
+	Proven       bool   `json:"proven"`
 	LeaderBefore string `json:"leader_before"`
 	LeaderAfter  string `json:"leader_after"`
 	TermBefore   uint64 `json:"term_before"`
 	TermAfter    uint64 `json:"term_after"`
+	// InFlight counts the publishes that were waiting for an answer when the fault began.
+	InFlight int `json:"in_flight"`
+	// Election runs from the start of the fault until a majority was seen to name a new leader.
+	Election Millis `json:"election_ms,omitempty"`
+	// CatchUp runs from the start of the heal until every member was seen in step, a restart included.
+	CatchUp Millis `json:"catch_up_ms,omitempty"`
 }
 
 // Drain says where the queue was proven empty. The node that a client talks to
