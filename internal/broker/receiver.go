@@ -17,11 +17,18 @@ type Delivery struct {
 type Receiver struct {
 	*Conn
 	deliveries <-chan amqp.Delivery
+	ended      chan struct{}
 }
 
 // Receiver subscribes. The broker sends at most prefetch messages ahead of their acks.
 func (c *Conn) Receiver(ctx context.Context, queue string, prefetch int) (*Receiver, error) {
-	r := &Receiver{Conn: c}
+	r := &Receiver{Conn: c, ended: make(chan struct{})}
+	closed := c.channel.NotifyClose(make(chan *amqp.Error, 1))
+	go func() {
+		defer close(r.ended)
+		for range closed { //nolint:revive // only its end matters
+		}
+	}()
 	return r, c.call(ctx, "consuming "+queue, func() (err error) {
 		if err := c.channel.Qos(prefetch, 0, false); err != nil {
 			return err
@@ -56,6 +63,9 @@ func (r *Receiver) Receive(ctx context.Context) (batch []Delivery) {
 	}
 }
 
+// Ended is closed once the channel is.
+func (r *Receiver) Ended() <-chan struct{} { return r.ended }
+
 // AckThrough acks d and all before it that are not settled. No error means only that the ack was written.
 func (r *Receiver) AckThrough(ctx context.Context, d Delivery) error {
 	return r.call(ctx, "acking", func() error { return r.channel.Ack(d.tag, true) })
@@ -68,5 +78,5 @@ func (r *Receiver) Reject(ctx context.Context, d Delivery) error {
 
 func deliveryOf(d amqp.Delivery) Delivery {
 	resend, _ := d.Headers[resendHeader].(int64)
-	return Delivery{Message{d.MessageId, d.Body, int(resend)}, d.Redelivered, d.DeliveryTag}
+	return Delivery{Message{ID: d.MessageId, Body: d.Body, Resend: int(resend)}, d.Redelivered, d.DeliveryTag}
 }

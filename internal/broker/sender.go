@@ -14,9 +14,11 @@ type Message struct {
 	Body []byte
 	// Resend numbers the attempts after the first, which tells a republish from a redelivery.
 	Resend int
+	// Transient messages need not outlive a restart.
+	Transient bool
 }
 
-// Sender publishes persistent, mandatory messages to one queue, under confirms.
+// Sender publishes mandatory messages to one queue, under confirms.
 type Sender struct {
 	*Conn
 	queue    string
@@ -74,6 +76,9 @@ func (s *Sender) Send(ctx context.Context, messages []Message) []Receipt {
 	err := s.call(ctx, "publishing", func() error {
 		for i, m := range messages {
 			publishing := amqp.Publishing{MessageId: m.ID, Body: m.Body, DeliveryMode: amqp.Persistent}
+			if m.Transient {
+				publishing.DeliveryMode = amqp.Transient
+			}
 			if m.Resend > 0 {
 				publishing.Headers = amqp.Table{resendHeader: int64(m.Resend)}
 			}

@@ -9,6 +9,7 @@ cd "$HOME"
 	printf %s "$QUORUMGATE_COOKIE" >.erlang.cookie
 	printf '%s\n' "$QUORUMGATE_ADVANCED" >"$RABBITMQ_ADVANCED_CONFIG_FILE"
 )
+printf '%s\n' "$QUORUMGATE_INETRC" >"$ERL_INETRC"
 [ -e "$RABBITMQ_ENABLED_PLUGINS_FILE" ] || echo '[rabbitmq_management].' >"$RABBITMQ_ENABLED_PLUGINS_FILE"
 if [ -n "$QUORUMGATE_CONF" ]; then
 	mkdir -p /etc/rabbitmq/conf.d

@@ -85,6 +85,9 @@ func (c *Cluster) Node(name quorum.Node) *Node {
 	return nil
 }
 
+// Side lists the largest minority, which is the one that can be cut off together.
+func (c *Cluster) Side() []quorum.Node { return Names(c.Nodes[quorum.Majority(c.Size):]) }
+
 // Close ends this process's connections to the nodes, and leaves them standing.
 func (c *Cluster) Close() {
 	for _, node := range c.Nodes {

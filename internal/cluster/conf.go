@@ -30,18 +30,21 @@ var fastTiming = []struct {
 }{
 	{"net_ticktime", setting{"kernel", "net_ticktime", "4"}},
 	{"raft.adaptive_failure_detector.poll_interval", setting{"aten", "poll_interval", "500"}},
+	{"consumer_disconnected_timeout", setting{"rabbit", "consumer_disconnected_timeout", "1000"}},
 }
 
-func nodeEnv(spec Spec, number int, login broker.Login, cookie string) []string {
+func (c *Cluster) nodeEnv(spec Spec, number int, cookie string) []string {
 	return []string{
 		"HOME=" + home,
+		"ERL_INETRC=" + home + "/inetrc",
 		"RABBITMQ_ADVANCED_CONFIG_FILE=" + home + "/advanced.config",
 		"RABBITMQ_ENABLED_PLUGINS_FILE=" + home + "/enabled_plugins",
-		"QUORUMGATE_ADVANCED=" + advancedConfig(nodeSettings(spec, number, login)),
+		"QUORUMGATE_ADVANCED=" + advancedConfig(nodeSettings(spec, number, c.Login)),
+		"QUORUMGATE_INETRC=" + c.layout.inetrc(number),
 		"QUORUMGATE_CONF=" + spec.Conf,
 		"QUORUMGATE_COOKIE=" + cookie,
-		userVariable + "=" + login.User,
-		passwordVariable + "=" + login.Password,
+		userVariable + "=" + c.Login.User,
+		passwordVariable + "=" + c.Login.Password,
 	}
 }
 

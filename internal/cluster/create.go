@@ -69,7 +69,7 @@ func (c *Cluster) boot(ctx context.Context, spec Spec) error {
 	cookie := cryptorand.Text()
 	founded := make(chan struct{})
 	return await.Each(ctx, c.Nodes, func(ctx context.Context, node *Node) error {
-		if err := c.createContainer(ctx, node, nodeEnv(spec, node.number, c.Login, cookie)); err != nil {
+		if err := c.createContainer(ctx, node, c.nodeEnv(spec, node.number, cookie)); err != nil {
 			return fmt.Errorf("creating %s: %w", node.Name, err)
 		}
 		if node.number == 1 {
@@ -94,8 +94,8 @@ func (c *Cluster) createContainer(ctx context.Context, node *Node, env []string)
 	node.id, err = c.docker.CreateContainer(ctx, engine.ContainerSpec{
 		Name: node.Container, Hostname: string(node.Name), Image: c.Image, User: "rabbitmq",
 		Command: []string{"sh", "-c", bootScript}, Env: env,
-		Volume: node.Container + "-" + c.Incarnation, VolumePath: home,
-		Network: c.layout.name("clients"), Hosts: c.layout.hosts(node.number), Ports: c.layout.ports(node.number),
+		Volume: node.volume, VolumePath: home,
+		Network: c.layout.name("clients"), Ports: c.layout.ports(node.number),
 		Labels: engine.Labels{
 			engine.ClusterLabel: c.Name, nodeLabel: string(node.Name), incarnationLabel: c.Incarnation,
 			slotLabel: strconv.Itoa(int(c.layout.slot)), sizeLabel: strconv.Itoa(c.Size),

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -14,6 +15,9 @@ import (
 )
 
 const joinPatience = 90 * time.Second
+
+// ErrSplit means that Mnesia has seen a partition. By default it stays split until one side restarts.
+var ErrSplit = errors.New("the cluster's metadata is split; stop the nodes that were cut off, and start them again")
 
 // Containers returns what Docker says of each node now. A node that was removed is missing.
 func (c *Cluster) Containers(ctx context.Context) (map[quorum.Node]engine.Container, error) {
@@ -54,24 +58,37 @@ func (c *Cluster) AwaitJoined(ctx context.Context) error {
 			return await.Hopeless(fmt.Errorf("all %d nodes must have joined, but only these are running: %s", c.Size, quorum.Join(Names(running))))
 		}
 		return await.Each(ctx, c.Nodes, func(ctx context.Context, node *Node) error {
-			peers, err := node.runningPeers(ctx)
-			if err == nil && !slices.Equal(peers, all) {
-				return fmt.Errorf("%s names only these as running: %s", node.Name, quorum.Join(peers))
+			seen, err := node.standing(ctx)
+			switch {
+			case err != nil || slices.Equal(seen.Running, all):
+				return err
+			case seen.Split:
+				return await.Hopeless(ErrSplit)
 			}
-			return err
+			return fmt.Errorf("%s names only these as running: %s", node.Name, quorum.Join(seen.Running))
 		})
 	})
 }
 
-// Restore undoes whatever was done to the nodes, by whichever process, and
-// returns once all have joined. They start together, since with Mnesia each waits for its peers.
+// Restore undoes whatever was done to the nodes, by whichever process, and returns once all have joined.
 func (c *Cluster) Restore(ctx context.Context) error {
+	if err := c.Revive(ctx); err != nil {
+		return err
+	}
+	return c.AwaitJoined(ctx)
+}
+
+// Revive reconnects, thaws and starts nodes. They start together, since with Mnesia each waits for its peers.
+func (c *Cluster) Revive(ctx context.Context) error {
 	containers, err := c.Containers(ctx)
 	if err != nil {
 		return err
 	}
-	err = await.Each(ctx, c.Nodes, func(ctx context.Context, node *Node) error {
-		container := containers[node.Name]
+	return await.Each(ctx, c.Nodes, func(ctx context.Context, node *Node) error {
+		container, exists := containers[node.Name]
+		if !exists {
+			return fmt.Errorf("%s was removed, and cannot come back", node.Name)
+		}
 		if err := node.attach(ctx, container.Networks); err != nil {
 			return err
 		}
@@ -84,10 +101,17 @@ func (c *Cluster) Restore(ctx context.Context) error {
 			return node.start(ctx, node.awaitAMQP)
 		}
 	})
-	if err != nil {
+}
+
+// CheckAlarms is an error if a node is short of memory or disk, and so blocks all publishers.
+func (c *Cluster) CheckAlarms(ctx context.Context) error {
+	return await.Each(ctx, c.Nodes, func(ctx context.Context, node *Node) error {
+		seen, err := node.standing(ctx)
+		if err == nil && seen.Alarms > 0 {
+			return fmt.Errorf("%s reports a memory or disk alarm", node.Name)
+		}
 		return err
-	}
-	return c.AwaitJoined(ctx)
+	})
 }
 
 // Version asks the brokers which release they are. All run one image, so one answers for all.

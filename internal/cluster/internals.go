@@ -2,7 +2,7 @@ package cluster
 
 import (
 	"context"
-	"slices"
+	"strings"
 
 	"github.com/quorumgate/quorumgate/internal/quorum"
 )
@@ -14,16 +14,53 @@ import (
 const shortName = `Short = fun(Node) -> list_to_binary(lists:last(string:split(atom_to_list(Node), "@"))) end,
 `
 
-// runningPeers lists the nodes that this one counts as running, itself included once it has booted.
-func (n *Node) runningPeers(ctx context.Context) ([]quorum.Node, error) {
-	peers, err := eval[[]quorum.Node](ctx, n, shortName+`
+// standing is one node's own view of the cluster.
+type standing struct {
+	// Running includes the node itself once it has booted.
+	Running []quorum.Node `json:"running"`
+	Split   bool          `json:"split"`
+	Alarms  int           `json:"alarms"`
+}
+
+func (n *Node) standing(ctx context.Context) (standing, error) {
+	return eval[standing](ctx, n, shortName+`
 		Running = case erlang:function_exported(rabbit_nodes, list_running, 0) of
 			true -> rabbit_nodes:list_running();
 			false -> rabbit_nodes:all_running()
 		end,
-		[Short(Node) || Node <- Running, Node =/= node() orelse rabbit:is_booted()]`)
-	slices.Sort(peers)
-	return peers, err
+		#{running => lists:sort([Short(Node) || Node <- Running, Node =/= node() orelse rabbit:is_booted()]),
+		  split => erlang:function_exported(rabbit_node_monitor, partitions, 0) andalso rabbit_node_monitor:partitions() =/= [],
+		  alarms => length(rabbit_alarm:get_alarms())}`)
+}
+
+// reaches is true if the node has not given up on one of the others yet, or can still connect to its port mapper.
+func (n *Node) reaches(ctx context.Context, others []quorum.Node) (bool, error) {
+	return eval[bool](ctx, n, shortName+`
+		Others = [<<"`+strings.ReplaceAll(quorum.Join(others), ", ", `">>, <<"`)+`">>],
+		lists:any(fun(Node) -> lists:member(Short(Node), Others) end, nodes()) orelse
+		lists:any(fun(Host) -> element(1, gen_tcp:connect(binary_to_list(Host), 4369, [], 100)) =:= ok end, Others)`)
+}
+
+// handOver asks the leader of a quorum queue to let another member lead. It may decline.
+func (n *Node) handOver(ctx context.Context, queue string, to quorum.Node) error {
+	_, err := eval[bool](ctx, n, `
+		{ok, Q} = `+lookup(queue)+`,
+		{Name, _} = amqqueue:get_pid(Q),
+		ra:transfer_leadership({Name, node()}, {Name, 'rabbit@`+string(to)+`'}) =:= ok`)
+	return err
+}
+
+// saveMetadata has the node write out what it would within seconds anyway. Until
+// then, a crash makes it forget a new queue's member, and start that again empty.
+func (n *Node) saveMetadata(ctx context.Context) error {
+	_, err := eval[bool](ctx, n, `
+		[ok = dets:sync(Table) || Table <- dets:all()],
+		whereis(mnesia_sup) =:= undefined orelse (ok = mnesia:sync_log()) =:= ok`)
+	return err
+}
+
+func lookup(queue string) string {
+	return `rabbit_amqqueue:lookup(rabbit_misc:r(<<"/">>, queue, ` + erlangBinary(queue) + `))`
 }
 
 // Role is what a node is to a queue: a Raft state, or one of the absences below.
@@ -37,7 +74,7 @@ const (
 	NoQueue Role = "no-queue"
 )
 
-// member is one node's own view of a quorum queue. No other node is asked.
+// member is one node's own view of a queue. No other node is asked.
 type member struct {
 	Role    Role          `json:"role"`
 	Leader  quorum.Node   `json:"leader"`
@@ -49,21 +86,38 @@ type member struct {
 	Consumers int    `json:"consumers"`
 }
 
+// A consumer on a node that is away stays in a quorum queue's books, but gets nothing, and is not counted.
+const quorumMember = `
+	{Name, _} = amqqueue:get_pid(Q),
+	case ra:local_query({Name, node()}, fun rabbit_fifo:overview/1, 2000) of
+		{ok, {{Applied, Term}, Overview}, Leader} ->
+			{ok, Members, _} = ra:members({local, {Name, node()}}, 2000),
+			{ok, {_, Consumers}, _} = ra:local_query({Name, node()}, fun rabbit_fifo:query_consumer_count/1, 2000),
+			#{role => ets:lookup_element(ra_state, Name, 2), term => Term, applied => Applied,
+			  leader => case Leader of {_, Node} -> Short(Node); _ -> <<>> end,
+			  members => [Short(Member) || {_, Member} <- Members],
+			  held => maps:get(num_messages, Overview), consumers => Consumers};
+		_ -> #{role => absent}
+	end`
+
+// A classic queue is its own only member, and leads wherever its process lives.
+const classicMember = `
+	case node(amqqueue:get_pid(Q)) =:= node() andalso is_process_alive(amqqueue:get_pid(Q)) of
+		true ->
+			[{messages, Held}, {consumers, Consumers}] = rabbit_amqqueue:info(Q, [messages, consumers]),
+			#{role => leader, leader => Short(node()), members => [Short(node())], held => Held, consumers => Consumers};
+		false -> #{role => absent}
+	end`
+
 func (n *Node) member(ctx context.Context, queue string) (member, error) {
 	return eval[member](ctx, n, shortName+`
-		true = rabbit:is_running(),
-		case rabbit_amqqueue:lookup(rabbit_misc:r(<<"/">>, queue, `+erlangBinary(queue)+`)) of
+		case whereis(rabbit_sup) =/= undefined andalso rabbit:is_running() andalso `+lookup(queue)+` of
+			false -> #{role => 'RabbitMQ is not running'};
 			{error, not_found} -> #{role => 'no-queue'};
 			{ok, Q} ->
-				{Name, _} = amqqueue:get_pid(Q),
-				case ra:local_query({Name, node()}, fun rabbit_fifo:overview/1, 2000) of
-					{ok, {{Applied, Term}, Overview}, Leader} ->
-						{ok, Members, _} = ra:members({local, {Name, node()}}, 2000),
-						#{role => ets:lookup_element(ra_state, Name, 2), term => Term, applied => Applied,
-						  leader => case Leader of {_, Node} -> Short(Node); _ -> <<>> end,
-						  members => [Short(Member) || {_, Member} <- Members],
-						  held => maps:get(num_messages, Overview), consumers => maps:get(num_consumers, Overview)};
-					_ -> #{role => absent}
+				case amqqueue:get_type(Q) of
+					rabbit_quorum_queue -> `+quorumMember+`;
+					rabbit_classic_queue -> `+classicMember+`
 				end
 		end`)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"strings"
 
 	"github.com/quorumgate/quorumgate/internal/quorum"
 )
@@ -22,7 +23,7 @@ var loopback = netip.AddrFrom4([4]byte{127, 0, 0, 1})
 // layout derives a cluster's networks, addresses and ports. Nodes are numbered from 1.
 //
 // Clients reach a node over the network "clients". Nodes reach each other over
-// "peers", at addresses fixed in their hosts files, so leaving that network cuts
+// "peers", at addresses fixed in their resolvers, so leaving that network cuts
 // a node from its peers and not from its clients. The largest minority talks
 // within itself over "side", and so can leave "peers" together: a real split.
 type layout struct {
@@ -66,8 +67,10 @@ func (l layout) links(number int) []link {
 	return []link{l.peers(number)}
 }
 
-func (l layout) hosts(number int) map[string]netip.Addr {
-	hosts := map[string]netip.Addr{}
+// inetrc tells a node's Erlang VMs where the nodes are. /etc/hosts will not do: Docker drops
+// their names from it at a cut, and its DNS then leads to the peers over "clients".
+func (l layout) inetrc(number int) string {
+	text := `{hosts_file, ""}. {lookup, [file, native]}.`
 	for other := 1; other <= l.size; other++ {
 		address := l.peers(other).address
 		switch {
@@ -76,9 +79,9 @@ func (l layout) hosts(number int) map[string]netip.Addr {
 		case l.onSide(number) && l.onSide(other):
 			address = l.side(other).address
 		}
-		hosts[string(nodeName(other))] = address
+		text += fmt.Sprintf("\n{host, {%s}, [%q]}.", strings.ReplaceAll(address.String(), ".", ","), nodeName(other))
 	}
-	return hosts
+	return text
 }
 
 func (l layout) ports(number int) map[uint16]netip.AddrPort {

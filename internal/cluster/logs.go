@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/quorumgate/quorumgate/internal/engine"
+	"github.com/quorumgate/quorumgate/internal/quorum"
 )
 
 // SaveLogs writes mq1.log and so on into dir. It finds the nodes by label, so it works on a half-built cluster.
@@ -18,21 +19,20 @@ func SaveLogs(ctx context.Context, docker *engine.Engine, name, dir string) (sav
 	if err != nil || len(containers) == 0 {
 		return 0, err
 	}
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return 0, err
-	}
 	var problems []error
 	for _, container := range containers {
-		path := filepath.Join(dir, filepath.Base(container.Labels[nodeLabel]+".log"))
-		if err := saveLog(ctx, docker, container.ID, path); err != nil {
+		if err := saveLog(ctx, docker, container.ID, dir, quorum.Node(container.Labels[nodeLabel])); err != nil {
 			problems = append(problems, fmt.Errorf("saving the log of %s: %w", container.Name, err))
 		}
 	}
 	return len(containers) - len(problems), errors.Join(problems...)
 }
 
-func saveLog(ctx context.Context, docker *engine.Engine, id engine.ContainerID, path string) error {
-	file, err := os.Create(path)
+func saveLog(ctx context.Context, docker *engine.Engine, id engine.ContainerID, dir string, node quorum.Node) error {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	file, err := os.Create(filepath.Join(dir, filepath.Base(string(node)+".log")))
 	if err != nil {
 		return err
 	}

@@ -15,10 +15,7 @@ import (
 	"github.com/quorumgate/quorumgate/internal/quorum"
 )
 
-const (
-	bootPatience = 3 * time.Minute
-	exitPatience = time.Minute
-)
+const bootPatience = 3 * time.Minute
 
 // Node is one broker in its container.
 type Node struct {
@@ -30,6 +27,7 @@ type Node struct {
 	number  int
 	docker  *engine.Engine
 	id      engine.ContainerID
+	volume  string
 	links   []link
 	console console
 }
@@ -40,27 +38,8 @@ func (c *Cluster) newNode(number int, id engine.ContainerID) *Node {
 		Name: name, Container: c.layout.name(string(name)),
 		AMQP:       broker.Endpoint{Node: name, Address: ports[amqpPort], Login: c.Login},
 		Management: ports[managementPort],
-		number:     number, docker: c.docker, id: id, links: c.layout.links(number),
+		number:     number, docker: c.docker, id: id, volume: c.layout.name(string(name) + "-" + c.Incarnation), links: c.layout.links(number),
 	}
-}
-
-// Stop shuts the broker down in good order, and returns once its process is gone.
-func (n *Node) Stop(ctx context.Context) error { return n.end(ctx, engine.Terminate) }
-
-// Kill gives the broker no chance to do anything, and returns once its process is gone.
-func (n *Node) Kill(ctx context.Context) error { return n.end(ctx, engine.Kill) }
-
-func (n *Node) end(ctx context.Context, signal engine.Signal) error {
-	n.console.close()
-	if err := n.docker.Signal(ctx, n.id, signal); err != nil {
-		return fmt.Errorf("sending %s to %s: %w", signal, n.Name, err)
-	}
-	ctx, cancel := context.WithTimeout(ctx, exitPatience)
-	defer cancel()
-	if _, err := n.docker.AwaitExit(ctx, n.id); err != nil {
-		return fmt.Errorf("waiting up to %s for %s to exit after %s: %w", exitPatience, n.Name, signal, err)
-	}
-	return nil
 }
 
 // attach puts the node on those of its networks that it is not on.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/quorumgate/quorumgate/internal/await"
@@ -17,51 +16,71 @@ import (
 // raftPatience covers an election under stock timing, which can take over a minute.
 const raftPatience = 2 * time.Minute
 
-// ErrNoQueue means that a majority of the nodes know no queue of that name.
-var ErrNoQueue = errors.New("the queue does not exist")
+// Shape is how a durable queue is declared. Its zero value is a quorum queue with a member on every node.
+type Shape struct {
+	Classic   bool
+	OneMember bool
+}
 
-// Queue is a quorum queue in the vhost /, with a member on every node.
+// Queue is a queue in the vhost /.
 type Queue struct {
 	*Cluster
-	Name string
+	Name  string
+	Shape Shape
+
+	unasked []quorum.Node
 }
 
-// Consensus is what a majority of a queue's members agree on, the leader among them.
-type Consensus struct {
-	Leader quorum.Node
-	Term   uint64
-	// Up lists the members that name this leader in this term.
-	Up []quorum.Node
-
-	// The rest is the leader's word. Held counts messages, ready or unacked.
-	Members   []quorum.Node
-	Held      int
-	Consumers int
-
-	applied map[quorum.Node]uint64
+// MemberCount is how many nodes should hold the queue.
+func (q Queue) MemberCount() int {
+	if q.Shape.Classic || q.Shape.OneMember {
+		return 1
+	}
+	return q.Size
 }
 
-// Raft is the consensus as a history records it.
-func (c Consensus) Raft() *history.Raft { return &history.Raft{Leader: c.Leader, Term: c.Term} }
+// Without is the queue as the other nodes see it. Nodes that are dying or cut off can be slow to answer.
+func (q Queue) Without(nodes []quorum.Node) Queue {
+	q.unasked = nodes
+	return q
+}
 
-// Declare declares the queue through node, which then leads it, and checks that every member really exists.
+// Declare declares the queue through node, which then leads it, and returns once every member exists, on disk too.
 func (q Queue) Declare(ctx context.Context, node *Node) (Consensus, error) {
 	conn, err := broker.Dial(ctx, node.AMQP, "declare")
 	if err != nil {
 		return Consensus{}, err
 	}
 	defer conn.Close()
-	if err := conn.DeclareQuorumQueue(ctx, q.Name, q.Size); err != nil {
+	kind := broker.Quorum
+	if q.Shape.Classic {
+		kind = broker.Classic
+	}
+	if err := conn.DeclareQueue(ctx, q.Name, kind, q.MemberCount()); err != nil {
 		return Consensus{}, err
 	}
 	// A node may hear of the queue a moment after it is declared, so here ErrNoQueue is no reason to give up.
-	return await.Value(ctx, "a member of "+q.Name+" on every node", raftPatience, func(ctx context.Context) (Consensus, error) {
+	now, err := await.Value(ctx, "every member of "+q.Name, raftPatience, func(ctx context.Context) (Consensus, error) {
 		now, err := q.Ask(ctx)
 		if err != nil {
 			return now, err
 		}
 		return now, q.allUp(now)
 	})
+	if err != nil {
+		return now, err
+	}
+	return now, await.Each(ctx, q.Nodes, func(ctx context.Context, node *Node) error { return node.saveMetadata(ctx) })
+}
+
+// Delete deletes the queue.
+func (q Queue) Delete(ctx context.Context) error {
+	conn, err := broker.Dial(ctx, q.Nodes[0].AMQP, "delete")
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	return conn.DeleteQueue(ctx, q.Name)
 }
 
 // Ask asks every running node for its own view, once.
@@ -75,6 +94,7 @@ func (q Queue) Ask(ctx context.Context) (Consensus, error) {
 			return Consensus{}, await.Hopeless(err)
 		}
 	}
+	nodes = slices.DeleteFunc(nodes, func(n *Node) bool { return slices.Contains(q.unasked, n.Name) })
 	views := make([]view, len(nodes))
 	err = await.Each(ctx, nodes, func(ctx context.Context, node *Node) error {
 		v := &views[slices.Index(nodes, node)]
@@ -85,7 +105,7 @@ func (q Queue) Ask(ctx context.Context) (Consensus, error) {
 	if err != nil {
 		return Consensus{}, err
 	}
-	return consensusOf(views, q.Size)
+	return consensusOf(views, q.MemberCount(), q.Size)
 }
 
 // Await returns the first consensus that wanted accepts.
@@ -107,11 +127,22 @@ func (q Queue) AwaitLeader(ctx context.Context) (Consensus, error) {
 	return q.Await(ctx, "a majority to agree on the leader of "+q.Name, func(Consensus) error { return nil })
 }
 
+// LeadFrom has node lead the queue, with every member following.
+func (q Queue) LeadFrom(ctx context.Context, node quorum.Node) error {
+	_, err := q.Await(ctx, string(node)+" to lead "+q.Name, func(now Consensus) error {
+		if err := q.allUp(now); err != nil || now.Leader == node {
+			return err
+		}
+		return errors.Join(fmt.Errorf("%s leads", now.Leader), q.Node(now.Leader).handOver(ctx, q.Name, node))
+	})
+	return err
+}
+
 // AwaitInStep returns once every member follows the leader, and has applied
 // all that the leader had when they were first seen to.
-func (q Queue) AwaitInStep(ctx context.Context) (Consensus, error) {
+func (q Queue) AwaitInStep(ctx context.Context) (Consensus, *history.Sync, error) {
 	var goal uint64
-	return q.Await(ctx, "every member of "+q.Name+" to be in step", func(now Consensus) error {
+	now, err := q.Await(ctx, "every member of "+q.Name+" to be in step", func(now Consensus) error {
 		if err := q.allUp(now); err != nil {
 			return err
 		}
@@ -125,68 +156,20 @@ func (q Queue) AwaitInStep(ctx context.Context) (Consensus, error) {
 		}
 		return nil
 	})
+	return now, &history.Sync{Goal: goal, Applied: now.applied}, err
 }
 
-// CheckMembers is an error unless the queue has one member for each node.
+// CheckMembers is an error unless the queue has as many members as it should.
 func (q Queue) CheckMembers(now Consensus) error {
-	if len(now.Members) != q.Size {
-		return fmt.Errorf("%s has members only on %s, and not on all %d nodes", q.Name, quorum.Join(now.Members), q.Size)
+	if len(now.Members) != q.MemberCount() {
+		return fmt.Errorf("%s has members on %s, and should have %d", q.Name, quorum.Join(now.Members), q.MemberCount())
 	}
 	return nil
 }
 
 func (q Queue) allUp(now Consensus) error {
-	if len(now.Up) != q.Size {
+	if len(now.Up) != q.MemberCount() {
 		return fmt.Errorf("only %s follow %s in term %d", quorum.Join(now.Up), now.Leader, now.Term)
 	}
 	return q.CheckMembers(now)
-}
-
-// view is a node's answer, or why it gave none.
-type view struct {
-	member
-	node quorum.Node
-	err  error
-}
-
-func (v view) String() string {
-	switch {
-	case v.err != nil:
-		return v.err.Error()
-	case v.Leader == "":
-		return fmt.Sprintf("%s: %s", v.node, v.Role)
-	}
-	return fmt.Sprintf("%s: %s, names %s in term %d", v.node, v.Role, v.Leader, v.Term)
-}
-
-// consensusOf believes a leader only if a majority does, since one that is cut off goes on believing in itself.
-func consensusOf(views []view, size int) (Consensus, error) {
-	var unaware int
-	var said []string
-	for _, leader := range views {
-		said = append(said, leader.String())
-		if leader.Role == NoQueue {
-			unaware++
-		}
-		if leader.Role != Leader {
-			continue
-		}
-		c := Consensus{
-			Leader: leader.node, Term: leader.Term, Members: leader.Members,
-			Held: leader.Held, Consumers: leader.Consumers, applied: map[quorum.Node]uint64{},
-		}
-		for _, v := range views {
-			if v.Leader == c.Leader && v.Term == c.Term && (v.node == c.Leader || v.Role == Follower) {
-				c.Up = append(c.Up, v.node)
-				c.applied[v.node] = v.Applied
-			}
-		}
-		if len(c.Up) >= quorum.Majority(size) && slices.Contains(c.Up, c.Leader) {
-			return c, nil
-		}
-	}
-	if unaware >= quorum.Majority(size) {
-		return Consensus{}, ErrNoQueue
-	}
-	return Consensus{}, fmt.Errorf("no majority names one leader (%s)", strings.Join(said, "; "))
 }

@@ -25,7 +25,7 @@ func TestALeaderCountsOnlyIfAMajorityNamesIt(t *testing.T) {
 		"an election is on":         {[]view{old, says("mq2", "pre_vote", "mq1", 1)}, 3, ""},
 		"one node lags":             {[]view{says("mq1", NoQueue, "", 0), {node: "mq2", err: errors.New("silent")}}, 3, ""},
 	} {
-		got, err := consensusOf(test.views, test.size)
+		got, err := consensusOf(test.views, test.size, test.size)
 		if got.Leader != test.want || (err == nil) != (test.want != "") || errors.Is(err, ErrNoQueue) {
 			t.Errorf("%s: got %q, %v; want %q", name, got.Leader, err, test.want)
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/quorumgate/quorumgate/internal/config"
 	"github.com/quorumgate/quorumgate/internal/image"
+	"github.com/quorumgate/quorumgate/internal/quorum"
 )
 
 // Spec is what a cluster is asked to be.
@@ -30,7 +31,7 @@ func (s Spec) confDigest() string { return fmt.Sprintf("%.8x", sha256.Sum256([]b
 func (c *Cluster) Difference(ctx context.Context, spec Spec) (string, error) {
 	switch {
 	case c.Size == 0 || len(c.Nodes) != c.Size:
-		return "it is half built", nil
+		return "it is half built, or a node was removed: it has only " + quorum.Join(Names(c.Nodes)), nil
 	case c.Size != spec.Size:
 		return fmt.Sprintf("it has %d nodes, and QG_NODES asks for %d", c.Size, spec.Size), nil
 	case !spec.Image.Allows(c.Image):

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,7 +14,22 @@ func (s Settings) Command(target ...string) string { return s.command(nil, targe
 
 // RepeatCommand also repeats the run's choices, and keeps its cluster.
 func (s Settings) RepeatCommand(target ...string) string {
+	if s.Keep { // this run's cluster would be in the way
+		target = append([]string{"clean"}, target...)
+	}
 	return s.command(map[string]string{"seed": strconv.FormatUint(s.Seed, 10), "keep": "true"}, target)
+}
+
+// WithRound is the settings of a verify that does what the phases did, whichever processes ran them.
+func (s Settings) WithRound(messages int, stop StopMode) Settings {
+	s.given = maps.Clone(s.given)
+	if messages > 0 && messages != s.Messages {
+		s.given["messages"] = strconv.Itoa(min(messages, maxMessages))
+	}
+	if stop != "" && stop != s.Stop {
+		s.given["stop"] = string(stop)
+	}
+	return s
 }
 
 // CleanCommand removes this cluster, for which only its name matters.

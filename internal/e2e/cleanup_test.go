@@ -114,6 +114,7 @@ func TestOneNameExcludesAndTwoRunSideBySide(t *testing.T) {
 	for _, target := range []string{"verify", "clean"} {
 		one.run(target).want(1, "another run is using the cluster "+one.name)
 	}
+	one.run("judge", one.out()).want(1, "a run is using")
 	if one.read(one.out("verdict.json")) != during {
 		t.Error("a run that was refused the lock touched the results")
 	}

@@ -20,7 +20,7 @@ import (
 	"github.com/quorumgate/quorumgate/internal/verdict"
 )
 
-const patience = 20 * time.Minute
+const patience = 30 * time.Minute
 
 // checkout is the repository's root, and binary its compiled targets.
 var checkout, binary string

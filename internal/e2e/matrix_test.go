@@ -11,7 +11,7 @@ func TestMatrix(t *testing.T) {
 				l := newLab(t, "QG_VERSION="+series, "QG_NODES="+nodes)
 				l.run("verify").want(0)
 				l.wantFailover(1000, "stop")
-				l.wantNothingLeft()
+				l.wantScenarios("faults,controls", 19)
 			})
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/magefile/mage/mg"
 	amqp "github.com/rabbitmq/amqp091-go"
 
@@ -58,7 +59,7 @@ func TestVerify(t *testing.T) {
 	l.step("judge agrees, with no Docker", func(l lab) {
 		before, history := l.verdict(), l.read(l.out("verify", "history.jsonl"))
 		l.with(noDocker).run("judge", l.out()).want(0, "PASS")
-		if diff := cmp.Diff(before, l.verdict()); diff != "" || history != l.read(l.out("verify", "history.jsonl")) {
+		if diff := cmp.Diff(before, l.verdict(), cmpopts.IgnoreFields(verdict.Run{}, "Judged")); diff != "" || history != l.read(l.out("verify", "history.jsonl")) {
 			l.Errorf("the history or the verdict changed:\n%s", diff)
 		}
 	})
@@ -123,10 +124,10 @@ func TestPhases(t *testing.T) {
 		l.wantFailover(1000, "stop")
 	})
 	l.step("a purge loses everything, and a rerun says so again", func(l lab) {
-		l.run("stopLeader").want(0)
+		l.with("QG_STOP=kill").run("stopLeader").want(0)
 		l.meddle(purge)
 		for range 2 {
-			l.run("recover").want(3, "1000 lost", "QG_KEEP=true")
+			l.run("recover").want(3, "1000 lost", "QG_STOP=kill QG_KEEP=true", "mage clean verify")
 			if s := l.wantVerdict(verdict.Fail, "confirmed-lost"); s.Counts.Lost != 1000 {
 				l.Errorf("got %+v", s.Counts)
 			}
@@ -183,7 +184,7 @@ func TestTargetsCompose(t *testing.T) {
 		l.wantRunning(2)
 	})
 	l.step("and a failure removes the cluster", func(l lab) {
-		l.run("stopLeader").want(0)
+		l.run("cluster", "publish").want(0)
 		l.meddle(func(channel *amqp.Channel) error {
 			_, err := channel.QueueDelete(verifyQueue, false, false, false)
 			return err

@@ -47,7 +47,6 @@ type ContainerSpec struct {
 	Labels             Labels
 	Volume, VolumePath string
 	Network            string
-	Hosts              map[string]netip.Addr
 	// Ports maps a container's TCP port to its address on the host.
 	Ports map[uint16]netip.AddrPort
 }
@@ -72,9 +71,6 @@ func (e *Engine) CreateContainer(ctx context.Context, spec ContainerSpec) (id Co
 		port := nat.Port(fmt.Sprintf("%d/tcp", inside))
 		config.ExposedPorts[port] = struct{}{}
 		host.PortBindings[port] = []nat.PortBinding{{HostIP: outside.Addr().String(), HostPort: strconv.Itoa(int(outside.Port()))}}
-	}
-	for name, address := range spec.Hosts {
-		host.ExtraHosts = append(host.ExtraHosts, name+":"+address.String())
 	}
 	err = change(ctx, func(ctx context.Context) error {
 		created, err := e.api.ContainerCreate(ctx, config, host, nil, nil, spec.Name)
@@ -136,6 +132,11 @@ const (
 // Signal sends a signal. Unlike `docker stop`, it never follows up with another.
 func (e *Engine) Signal(ctx context.Context, id ContainerID, signal Signal) error {
 	return change(ctx, func(ctx context.Context) error { return e.api.ContainerKill(ctx, string(id), string(signal)) })
+}
+
+// Pause returns once every process of a container is frozen.
+func (e *Engine) Pause(ctx context.Context, id ContainerID) error {
+	return change(ctx, func(ctx context.Context) error { return e.api.ContainerPause(ctx, string(id)) })
 }
 
 // Unpause thaws a paused container.

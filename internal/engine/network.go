@@ -46,3 +46,8 @@ func (e *Engine) Attach(ctx context.Context, id ContainerID, name string, addres
 	endpoint := &network.EndpointSettings{IPAMConfig: &network.EndpointIPAMConfig{IPv4Address: address.String()}}
 	return change(ctx, func(ctx context.Context) error { return e.api.NetworkConnect(ctx, name, string(id), endpoint) })
 }
+
+// Detach takes a container off a network. Its connections there are not closed, but go silent.
+func (e *Engine) Detach(ctx context.Context, id ContainerID, name string) error {
+	return change(ctx, func(ctx context.Context) error { return e.api.NetworkDisconnect(ctx, name, string(id), false) })
+}

@@ -28,6 +28,16 @@ func (e *Engine) RemoveCluster(ctx context.Context, name string) (Removed, error
 	return removed, errors.Join(errs[:]...)
 }
 
+// Destroy removes a container, and the volume that it was made with.
+func (e *Engine) Destroy(ctx context.Context, id ContainerID, volume string) error {
+	return change(ctx, func(ctx context.Context) error {
+		if err := e.api.ContainerRemove(ctx, string(id), container.RemoveOptions{Force: true, RemoveVolumes: true}); err != nil {
+			return err
+		}
+		return e.api.VolumeRemove(ctx, volume, false)
+	})
+}
+
 func (e *Engine) removeContainers(ctx context.Context, cluster string) (int, error) {
 	containers, err := e.Containers(ctx, cluster)
 	if err != nil {

@@ -4,6 +4,7 @@ package fault
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/quorumgate/quorumgate/internal/await"
@@ -16,47 +17,124 @@ import (
 type Fault struct {
 	kind   history.FaultKind
 	target Target
-	// strike returns once the node is seen to be broken.
+	// strike returns once the node is hit.
 	strike func(*cluster.Node, context.Context) error
+	// finish, if set, follows the strike, and returns once its effect is whole.
+	finish func(context.Context, Scene, []quorum.Node) error
 }
 
-// Target chooses the nodes to strike.
-type Target func(now cluster.Consensus) []quorum.Node
+// Scene is what a fault acts on.
+type Scene struct {
+	Queue   cluster.Queue
+	History *history.Writer
+	// Choices is seeded, and makes every choice that is ours to make.
+	Choices *rand.Rand
+	// LogDir takes the log of a node that is destroyed.
+	LogDir string
+}
 
-// Leader is the node that leads the queue at the moment of the fault.
-func Leader(now cluster.Consensus) []quorum.Node { return []quorum.Node{now.Leader} }
+// Traffic is what is live while a fault lands.
+type Traffic interface {
+	// RecordMidFlight records an event at a moment when publishes are unanswered.
+	RecordMidFlight(context.Context, history.Event) error
+	// Probe sends new messages through every connection, even one that gets no answers.
+	Probe()
+}
 
-// Stop shuts nodes down in good order.
-func Stop(target Target) Fault { return Fault{history.Stop, target, (*cluster.Node).Stop} }
+// Blow is a fault that has landed.
+type Blow struct {
+	Kind    history.FaultKind
+	Victims []quorum.Node
+	// After is empty if too few members were left to lead.
+	Before, After cluster.Consensus
+}
 
-// Kill ends nodes with SIGKILL.
-func Kill(target Target) Fault { return Fault{history.Kill, target, (*cluster.Node).Kill} }
-
-// Outcome is who led the queue before a fault, and after it.
-type Outcome struct{ Before, After cluster.Consensus }
-
-// Inject asks who leads, strikes, and returns once the effect is proven.
-func (f Fault) Inject(ctx context.Context, queue cluster.Queue, log *history.Writer) (o Outcome, err error) {
-	if o.Before, err = queue.AwaitLeader(ctx); err != nil {
-		return o, err
+func (b Blow) String() string {
+	what := fmt.Sprintf("after the %s of %s", b.Kind, quorum.Join(b.Victims))
+	if b.After.Leader == "" {
+		return what + ", too few members are left to elect a leader"
 	}
-	victims := f.target(o.Before)
-	fault := &history.Fault{Kind: f.kind, Nodes: victims}
-	if err := log.Record(history.Event{Kind: history.Inject, Queue: queue.Name, Fault: fault, Raft: o.Before.Raft()}); err != nil {
-		return o, err
+	return fmt.Sprintf("%s led in term %d; %s, %s leads in term %d", b.Before.Leader, b.Before.Term, what, b.After.Leader, b.After.Term)
+}
+
+// Inject asks who leads, strikes, and returns once the effect is proven. live is nil on an idle cluster.
+func (f Fault) Inject(ctx context.Context, s Scene, live Traffic) (b Blow, err error) {
+	if b.Before, err = s.Queue.AwaitLeader(ctx); err != nil {
+		return b, err
 	}
-	err = await.Each(ctx, victims, func(ctx context.Context, victim quorum.Node) error { return f.strike(queue.Node(victim), ctx) })
+	b.Kind, b.Victims = f.kind, f.target(s, b.Before.Leader)
+	announcement := history.Event{Kind: history.Inject, Queue: s.Queue.Name, Fault: &history.Fault{Kind: b.Kind, Nodes: b.Victims}, Raft: b.Before.Raft()}
+	if live == nil {
+		err = s.History.Record(announcement)
+	} else {
+		err = live.RecordMidFlight(ctx, announcement)
+	}
 	if err != nil {
-		return o, err
+		return b, err
 	}
-	o.After, err = queue.Await(ctx, "a survivor to lead "+queue.Name+" in a higher term", func(now cluster.Consensus) error {
-		if slices.Contains(victims, now.Leader) || now.Term <= o.Before.Term {
-			return fmt.Errorf("%s leads in term %d", now.Leader, now.Term)
+	// Side by side, since a leader that stops in good order hands over long before it is gone.
+	err = await.Both(ctx,
+		func(ctx context.Context) error { return f.land(ctx, s, b.Victims, live) },
+		b.awaitElection(s))
+	if err != nil {
+		return b, err
+	}
+	effect := history.Event{Kind: history.Effect, Queue: s.Queue.Name}
+	if b.leavesMajority() {
+		if b.After, err = b.awaitSurvivingLeader(ctx, s); err != nil {
+			return b, err
+		}
+		effect.Raft = b.After.Raft()
+	}
+	return b, s.History.Record(effect)
+}
+
+func (f Fault) land(ctx context.Context, s Scene, victims []quorum.Node, live Traffic) error {
+	err := await.Each(ctx, victims, func(ctx context.Context, victim quorum.Node) error { return f.strike(s.Queue.Node(victim), ctx) })
+	if err != nil {
+		return err
+	}
+	if err := s.record(history.Struck); err != nil {
+		return err
+	}
+	if live != nil {
+		live.Probe()
+	}
+	if f.finish == nil {
+		return nil
+	}
+	return f.finish(ctx, s, victims)
+}
+
+func (b Blow) struck(node quorum.Node) bool { return slices.Contains(b.Victims, node) }
+
+func (b Blow) leavesMajority() bool {
+	left := slices.DeleteFunc(slices.Clone(b.Before.Members), b.struck)
+	return len(left) >= quorum.Majority(len(b.Before.Members))
+}
+
+// awaitElection times the election, where one is due.
+func (b Blow) awaitElection(s Scene) func(context.Context) error {
+	return func(ctx context.Context) error {
+		if !b.struck(b.Before.Leader) || !b.leavesMajority() {
+			return nil
+		}
+		if _, err := b.awaitSurvivingLeader(ctx, s); err != nil {
+			return err
+		}
+		return s.record(history.Elected)
+	}
+}
+
+func (b Blow) awaitSurvivingLeader(ctx context.Context, s Scene) (cluster.Consensus, error) {
+	return s.Queue.Without(b.Victims).Await(ctx, "a survivor to lead "+s.Queue.Name, func(now cluster.Consensus) error {
+		if b.struck(b.Before.Leader) && now.Term <= b.Before.Term {
+			return fmt.Errorf("%s leads in term %d, which is no higher", now.Leader, now.Term)
 		}
 		return nil
 	})
-	if err != nil {
-		return o, err
-	}
-	return o, log.Record(history.Event{Kind: history.Effect, Queue: queue.Name, Raft: o.After.Raft()})
+}
+
+func (s Scene) record(kind history.Kind) error {
+	return s.History.Record(history.Event{Kind: kind, Queue: s.Queue.Name})
 }

@@ -2,22 +2,48 @@ package fault
 
 import (
 	"context"
+	"errors"
 
+	"github.com/quorumgate/quorumgate/internal/await"
 	"github.com/quorumgate/quorumgate/internal/cluster"
 	"github.com/quorumgate/quorumgate/internal/history"
+	"github.com/quorumgate/quorumgate/internal/quorum"
 )
 
 // Heal undoes every fault, and returns once all members of the queue are in step.
-func Heal(ctx context.Context, queue cluster.Queue, log *history.Writer) error {
-	if err := log.Record(history.Event{Kind: history.Heal, Queue: queue.Name}); err != nil {
+func Heal(ctx context.Context, s Scene) error {
+	if err := s.record(history.Heal); err != nil {
 		return err
 	}
-	if err := queue.Restore(ctx); err != nil {
+	if err := s.Queue.Revive(ctx); err != nil {
 		return err
 	}
-	now, err := queue.AwaitInStep(ctx)
+	if err := s.record(history.Restored); err != nil {
+		return err
+	}
+	now, sync, err := s.Queue.AwaitInStep(ctx)
 	if err != nil {
 		return err
 	}
-	return log.Record(history.Event{Kind: history.Healed, Queue: queue.Name, Raft: now.Raft()})
+	return s.History.Record(history.Event{Kind: history.Healed, Queue: s.Queue.Name, Raft: now.Raft(), Sync: sync})
+}
+
+// Rejoin returns once the victims of a healed fault are full nodes again. If the
+// metadata stayed split, it restarts them as an operator would, and records that.
+func Rejoin(ctx context.Context, s Scene, victims []quorum.Node) error {
+	if err := s.Queue.AwaitJoined(ctx); !errors.Is(err, cluster.ErrSplit) {
+		return err
+	}
+	if err := s.History.Record(history.Event{Kind: history.Split, Queue: s.Queue.Name, Nodes: victims}); err != nil {
+		return err
+	}
+	err := await.Each(ctx, victims, func(ctx context.Context, victim quorum.Node) error { return s.Queue.Node(victim).Stop(ctx) })
+	if err != nil {
+		return err
+	}
+	if err := s.Queue.Restore(ctx); err != nil {
+		return err
+	}
+	_, _, err = s.Queue.AwaitInStep(ctx)
+	return err
 }

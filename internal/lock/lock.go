@@ -27,6 +27,11 @@ func Wait(ctx context.Context, key string) (io.Closer, error) {
 	return take(key, func(file *flock.Flock) (bool, error) { return file.TryLockContext(ctx, 200*time.Millisecond) })
 }
 
+// Share takes the lock named key together with others who share it, once nobody has it alone.
+func Share(ctx context.Context, key string) (io.Closer, error) {
+	return take(key, func(file *flock.Flock) (bool, error) { return file.TryRLockContext(ctx, 10*time.Millisecond) })
+}
+
 func take(key string, attempt func(*flock.Flock) (bool, error)) (io.Closer, error) {
 	// Not under TMPDIR or HOME, which differ between the jobs of one machine.
 	dir := fmt.Sprintf("/tmp/quorumgate-locks-%d", os.Getuid())

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/quorumgate/quorumgate/internal/config"
 	"github.com/quorumgate/quorumgate/internal/history"
 	"github.com/quorumgate/quorumgate/internal/quorum"
 	"github.com/quorumgate/quorumgate/internal/run"
@@ -18,9 +19,11 @@ import (
 type round struct {
 	header history.Header
 	// sent counts the ids that are used up, confirmed or not.
-	sent, confirmed, deliveries, batches int
+	sent, markers, confirmed, deliveries, batches int
 	// stopped is the leader whose stop was proven after the last batch, and has not been healed.
 	stopped quorum.Node
+	// stop is how the last leader was stopped.
+	stop config.StopMode
 }
 
 // livePath differs by engine, since one name can stand on several.
@@ -38,12 +41,7 @@ func readRound(path string) (round, error) {
 			}
 			switch event.Kind {
 			case history.Publish:
-				if event.Resend == 0 {
-					r.sent++
-				}
-				if !isMarker(event.ID) {
-					r.stopped = ""
-				}
+				r.notePublish(event)
 			case history.Confirm:
 				r.confirmed++
 			case history.Deliver:
@@ -51,7 +49,10 @@ func readRound(path string) (round, error) {
 			case history.Batch:
 				r.batches++
 			case history.Inject:
-				struck, r.stopped = event.Fault.Nodes[0], ""
+				struck, r.stopped, r.stop = event.Fault.Nodes[0], "", config.Graceful
+				if event.Fault.Kind == history.Kill {
+					r.stop = config.Kill
+				}
 			case history.Effect:
 				r.stopped = struck
 			case history.Heal:
@@ -61,6 +62,16 @@ func readRound(path string) (round, error) {
 		}
 		return r, nil
 	})
+}
+
+func (r *round) notePublish(e history.Event) {
+	switch {
+	case e.Resend > 0:
+	case isMarker(e.ID):
+		r.sent, r.markers = r.sent+1, r.markers+1
+	default:
+		r.sent, r.stopped = r.sent+1, ""
+	}
 }
 
 // removeState also removes the folders that this leaves empty.

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"strings"
 	"time"
 
@@ -38,6 +37,9 @@ type sessionKey struct{}
 // Do runs work as a target. The context carries the session to the target's dependencies.
 func Do(ctx context.Context, target run.Target, work func(context.Context, *Session) error) error {
 	return run.Do(ctx, target, func(ctx context.Context, r *run.Run) error {
+		if len(r.Scenarios) > 0 && r.Settings.MaxGap > 0 {
+			r.Terminal.Warn("QG_MAX_GAP is not judged here, since the cluster is idle when its leader stops: see `" + r.Settings.Command("scenario", "leader-stop") + "`")
+		}
 		s := &Session{Run: r}
 		return work(context.WithValue(ctx, sessionKey{}, s), s)
 	})
@@ -55,10 +57,7 @@ func (s *Session) claim() {
 }
 
 func (s *Session) takeStage(c *cluster.Cluster, live *history.Writer) {
-	s.stage = scenario.Stage{
-		Queue: cluster.Queue{Cluster: c, Name: queueName}, History: live,
-		Choices: rand.New(rand.NewPCG(s.Seed, 0)),
-	}
+	s.stage = scenario.NewStage(s.Run, Scenario, cluster.Queue{Cluster: c, Name: queueName}, live)
 }
 
 // startRound replaces the live history with an empty one.
@@ -109,7 +108,7 @@ func (s *Session) saveEvidence(ctx context.Context, cause error) error {
 // live one stays open, so that the next run resumes the round unless this one passes.
 func (s *Session) exportRound(cause error) error {
 	header := s.round.header
-	header.Run, header.Repeat = s.Run.Run, s.Settings.RepeatCommand("verify")
+	header.Run, header.Repeat = s.Run.Run, s.Settings.WithRound(s.round.sent-s.round.markers, s.round.stop).RepeatCommand("verify")
 	export, err := history.Create(s.Results.History(Scenario), header)
 	if err != nil {
 		return err

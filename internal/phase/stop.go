@@ -2,6 +2,7 @@ package phase
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -16,7 +17,10 @@ func (s *Session) EnsureStop(ctx context.Context) error {
 	if err != nil || s.stopHolds(running) {
 		return err
 	}
-	return s.StopLeader(ctx)
+	if err := s.StopLeader(ctx); !errors.Is(err, cluster.ErrNoQueue) {
+		return err
+	}
+	return nil // there is no leader to stop, and Recover will find the messages lost
 }
 
 func (s *Session) stopHolds(running []*cluster.Node) bool {
@@ -33,9 +37,9 @@ func (s *Session) StopLeader(ctx context.Context) error {
 		stop = fault.Kill(fault.Leader)
 	}
 	return s.Terminal.Step(fmt.Sprintf("stop the leader (%s)", s.Settings.Stop), func() (string, error) {
-		o, err := stop.Inject(ctx, s.stage.Queue, s.stage.History)
-		s.round.stopped = o.Before.Leader
-		return fmt.Sprintf("%s led in term %d, and is down; %s leads in term %d", o.Before.Leader, o.Before.Term, o.After.Leader, o.After.Term), err
+		blow, err := stop.Inject(ctx, s.stage.Scene, nil)
+		s.round.stopped, s.round.stop = blow.Before.Leader, s.Settings.Stop
+		return blow.String(), err
 	})
 }
 
@@ -47,10 +51,13 @@ func (s *Session) bringInStep(ctx context.Context) error {
 		return err
 	}
 	if len(running) == queue.Size {
-		_, err := queue.AwaitInStep(ctx)
+		_, _, err := queue.AwaitInStep(ctx)
 		return err
 	}
 	return s.Terminal.Step("bring back what is down", func() (string, error) {
-		return "every member is in step", fault.Heal(ctx, queue, s.stage.History)
+		if err := fault.Heal(ctx, s.stage.Scene); err != nil {
+			return "", err
+		}
+		return "every member is in step", queue.AwaitJoined(ctx)
 	})
 }

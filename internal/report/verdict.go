@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/quorumgate/quorumgate/internal/quorum"
 	"github.com/quorumgate/quorumgate/internal/verdict"
 )
 
@@ -17,8 +18,11 @@ var styleOf = map[verdict.Outcome]style{verdict.Pass: green, verdict.Fail: red, 
 func (t *Terminal) Verdict(v verdict.Run, folder string, cause error) {
 	var notProven []string
 	for _, s := range v.Scenarios {
+		if s.Broker == "" && len(v.Scenarios) > 1 && cause != nil {
+			continue // it did not run, for the reason that comes last; the tally names it
+		}
 		t.line("")
-		t.line(t.paint(styleOf[s.Outcome], strings.ToUpper(string(s.Outcome))) + "  " + Printable(headline(s)))
+		t.headline(s.Outcome, title(s))
 		for _, fact := range facts(s) {
 			t.detail(fact)
 		}
@@ -36,19 +40,46 @@ func (t *Terminal) Verdict(v verdict.Run, folder string, cause error) {
 			}
 		}
 	}
+	if len(v.Scenarios) > 1 {
+		t.line("")
+		t.headline(v.Outcome, tally(v))
+	}
 	for _, limit := range notProven {
 		t.line(indent + t.paint(faint, "does not prove "+limit))
 	}
-	t.detail(fmt.Sprintf("seed %d; results in %s", v.Seed, folder))
+	where := "results in " + folder
+	if v.Judged != "" {
+		where = fmt.Sprintf("histories in %s; verdict in %s", v.Judged, folder)
+	}
+	t.detail(fmt.Sprintf("seed %d; %s", v.Seed, where))
 }
 
 func (t *Terminal) detail(text string) { t.line(indent + Printable(text)) }
 
-func headline(s verdict.Scenario) string {
+func (t *Terminal) headline(outcome verdict.Outcome, text string) {
+	t.line(t.paint(styleOf[outcome], strings.ToUpper(string(outcome))) + "  " + Printable(text))
+}
+
+// tally names every scenario that did not pass.
+func tally(v verdict.Run) string {
+	names := map[verdict.Outcome][]string{}
+	for _, s := range v.Scenarios {
+		names[s.Outcome] = append(names[s.Outcome], s.Name)
+	}
+	text := fmt.Sprintf("%d of %d scenarios passed", len(names[verdict.Pass]), len(v.Scenarios))
+	for _, outcome := range []verdict.Outcome{verdict.Fail, verdict.Inconclusive} {
+		if names[outcome] != nil {
+			text += fmt.Sprintf("; %s: %s", outcome, strings.Join(names[outcome], ", "))
+		}
+	}
+	return text
+}
+
+func title(s verdict.Scenario) string {
 	if s.Broker == "" {
 		return s.Name
 	}
-	return fmt.Sprintf("%s on RabbitMQ %s (%s), %d nodes, %s timing", s.Name, s.Broker, s.Image, s.Nodes, s.Timing)
+	return fmt.Sprintf("%s on RabbitMQ %s (%s), %s, %s timing", s.Name, s.Broker, s.Image, quorum.Count(s.Nodes), s.Timing)
 }
 
 func facts(s verdict.Scenario) []string {
@@ -56,17 +87,52 @@ func facts(s verdict.Scenario) []string {
 		return nil
 	}
 	facts := []string{counts(s)}
+	if s.Gap != nil {
+		facts = append(facts, gap(s))
+	}
+	if s.Schedule != nil {
+		facts = append(facts, "schedule: "+strings.Join(s.Schedule, ", "))
+	}
 	for _, f := range s.Faults {
-		effect := "no effect was proven"
-		if f.LeaderAfter != "" {
-			effect = fmt.Sprintf("leader %s -> %s, term %d -> %d", f.LeaderBefore, f.LeaderAfter, f.TermBefore, f.TermAfter)
-		}
-		facts = append(facts, fmt.Sprintf("%s of %s: %s", f.Kind, f.Node, effect))
+		facts = append(facts, fault(f))
 	}
 	if s.Drain != nil {
 		facts = append(facts, fmt.Sprintf("drained: talked to %s; the leader was %s", s.Drain.TalkedTo, s.Drain.Leader))
 	}
 	return facts
+}
+
+func gap(s verdict.Scenario) string {
+	text := "longest time without a confirm: " + s.Gap.Longest.String()
+	if s.Gap.WithMajority != s.Gap.Longest {
+		text += fmt.Sprintf(" (%s while a majority was up)", s.Gap.WithMajority)
+	}
+	c := s.Counts
+	return fmt.Sprintf("%s; %d redelivered, %d republished, %d out of order", text, c.Redelivered, c.Republished, c.OutOfOrder)
+}
+
+func fault(f verdict.Fault) string {
+	text := fmt.Sprintf("%s of %s", f.Kind, strings.Join(f.Nodes, ", "))
+	if f.InFlight > 0 {
+		text += fmt.Sprintf(" with %d in flight", f.InFlight)
+	}
+	switch {
+	case !f.Proven:
+		return text + ": no effect was proven"
+	case f.LeaderAfter == "":
+		text += ": no leader was elected"
+	case f.TermAfter == f.TermBefore:
+		text += fmt.Sprintf(": %s still led, in term %d", f.LeaderAfter, f.TermAfter)
+	default:
+		text += fmt.Sprintf(": leader %s -> %s, term %d -> %d", f.LeaderBefore, f.LeaderAfter, f.TermBefore, f.TermAfter)
+	}
+	if f.Election > 0 {
+		text += " within " + f.Election.String()
+	}
+	if f.CatchUp > 0 {
+		text += fmt.Sprintf("; in step %s after the heal began", f.CatchUp)
+	}
+	return text
 }
 
 func counts(s verdict.Scenario) string {
@@ -98,7 +164,11 @@ func (t *Terminal) finding(f verdict.Finding) {
 	if f.Severity == verdict.Error {
 		colour = red
 	}
-	t.line(indent + t.paint(colour, string(f.Rule)+":") + " " + Printable(f.Message))
+	label := string(f.Rule)
+	if f.Severity == verdict.Warning || f.Severity == verdict.Expected {
+		label += " (" + string(f.Severity) + ")"
+	}
+	t.line(indent + t.paint(colour, label+":") + " " + Printable(f.Message))
 	for _, e := range f.Examples[:min(len(f.Examples), shownExamples)] {
 		t.detail(fmt.Sprintf("  %q: %s by %s at %s", e.ID, e.Event, e.Node, e.Time.Format("15:04:05.000 MST")))
 	}

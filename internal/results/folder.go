@@ -3,14 +3,18 @@
 package results
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 
 	"github.com/moby/sys/atomicwriter"
 
 	"github.com/quorumgate/quorumgate/internal/history"
+	"github.com/quorumgate/quorumgate/internal/lock"
 	"github.com/quorumgate/quorumgate/internal/verdict"
 )
 
@@ -38,10 +42,31 @@ func (f Folder) Dir(scenario string) string { return filepath.Join(string(f), sc
 // History is the path of a scenario's history.
 func (f Folder) History(scenario string) string { return filepath.Join(f.Dir(scenario), historyFile) }
 
+// Occupy keeps SaveUnlessOccupied out until the result is closed.
+func (f Folder) Occupy(ctx context.Context) (io.Closer, error) { return lock.Share(ctx, f.lockKey()) }
+
+// SaveUnlessOccupied writes verdict.json, unless that is the place of a run that is still going.
+func (f Folder) SaveUnlessOccupied(v verdict.Run) error {
+	alone, err := lock.Try(f.lockKey())
+	if errors.Is(err, lock.ErrHeld) {
+		return fmt.Errorf("the verdict is not saved, since a run is using %s: wait for it to end, or set another QG_OUT", f)
+	}
+	if err != nil {
+		return err
+	}
+	defer alone.Close()
+	return f.save(v)
+}
+
+func (f Folder) lockKey() string {
+	path, _ := filepath.Abs(string(f)) // without a working folder, nothing can be written either
+	return "results " + path
+}
+
 // Begin replaces the last verdict with an inconclusive one, which stands if this process is killed.
 func (f Folder) Begin(run history.Run) error {
 	record := runRecord{history.Format, run, "the run has not finished: it is still going, or was killed"}
-	if err := f.Save(record.verdict(nil)); err != nil {
+	if err := f.save(record.verdict(nil)); err != nil {
 		return err
 	}
 	return f.write(runFile, record)
@@ -67,7 +92,7 @@ func (f Folder) Conclude(run history.Run, cause error) (verdict.Run, error) {
 	if err != nil {
 		return v, err
 	}
-	return v, f.Save(v)
+	return v, f.save(v)
 }
 
 // NotRun is the verdict on a run that cause stopped before it had any history.
@@ -75,8 +100,7 @@ func NotRun(run history.Run, cause error) verdict.Run {
 	return runRecord{Run: run, Reason: cause.Error()}.verdict(nil)
 }
 
-// Save writes verdict.json.
-func (f Folder) Save(v verdict.Run) error { return f.write(verdictFile, v) }
+func (f Folder) save(v verdict.Run) error { return f.write(verdictFile, v) }
 
 func (f Folder) write(name string, content any) error {
 	text, err := json.MarshalIndent(content, "", "  ")

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/quorumgate/quorumgate/internal/exit"
 	"github.com/quorumgate/quorumgate/internal/history"
@@ -41,6 +42,7 @@ func (f Folder) survey() (records []runRecord, histories map[string][]string, _ 
 		return nil, nil, exit.With(exit.Invalid, fmt.Errorf("%s is no folder: name a results folder, such as .quorumgate/NAME/out", f))
 	}
 	histories = map[string][]string{}
+	var folders []string
 	err := fs.WalkDir(os.DirFS(string(f)), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
@@ -49,7 +51,7 @@ func (f Folder) survey() (records []runRecord, histories map[string][]string, _ 
 		switch entry.Name() {
 		case runFile:
 			record, err := readRecord(path)
-			records = slices.Insert(records, 0, record)
+			records, folders = slices.Insert(records, 0, record), append(folders, filepath.Dir(path))
 			return unreadable(path, err)
 		case historyFile:
 			header, err := readHeader(path)
@@ -59,19 +61,29 @@ func (f Folder) survey() (records []runRecord, histories map[string][]string, _ 
 		}
 		return nil
 	})
+	if err == nil && len(folders) > 1 && !slices.Contains(folders, filepath.Clean(string(f))) {
+		// The latest of them could hide another's failure.
+		err = exit.With(exit.Invalid, fmt.Errorf("%s holds several results folders (%s): name one", f, strings.Join(folders, ", ")))
+	}
 	return records, histories, err
 }
 
 func (r runRecord) judge(paths []string) (verdict.Run, error) {
 	var judged []verdict.Scenario
 	for _, path := range paths {
-		scenario, err := history.Read(path, func(h *history.Reader) (verdict.Scenario, error) { return judge.History(h.Header, h.Events()) })
+		scenario, err := JudgeHistory(path)
 		if err != nil {
-			return verdict.Run{}, unreadable(path, err)
+			return verdict.Run{}, err
 		}
 		judged = append(judged, scenario)
 	}
 	return r.verdict(judged), nil
+}
+
+// JudgeHistory gives the verdict on one history.
+func JudgeHistory(path string) (verdict.Scenario, error) {
+	scenario, err := history.Read(path, func(h *history.Reader) (verdict.Scenario, error) { return judge.History(h.Header, h.Events()) })
+	return scenario, unreadable(path, err)
 }
 
 // verdict adds the scenarios that left no history, and puts all in the order of the run.

@@ -80,6 +80,20 @@ func TestAnEarlierPassDoesNotOutliveTheStartOfARun(t *testing.T) {
 	}
 }
 
+func TestSeveralResultsFoldersAreNotTakenForOne(t *testing.T) {
+	parent := t.TempDir()
+	for hour, delivered := range []history.MessageID{"stranger", "a"} {
+		f, run := results.Folder(filepath.Join(parent, string(delivered))), newRun(string(delivered), hour, "one")
+		record(t, f, run, "one", delivered)
+		if _, err := f.Conclude(run, nil); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if v, err := results.Folder(parent).Judge(); mg.ExitStatus(err) != 2 {
+		t.Errorf("got %s, %v", v.Outcome, err)
+	}
+}
+
 func TestAnUnreadableHistoryIsNeverAPass(t *testing.T) {
 	for text, status := range map[string]int{"": 1, "oops\n": 2, `{"event":"header","format":99}` + "\n": 2} {
 		f := results.Folder(t.TempDir())

@@ -35,7 +35,7 @@ func (r *Run) Claim(claim Claim) { r.claim = &claim }
 // conclude saves the evidence, judges it, and cleans up. No later error hides an earlier one.
 func (r *Run) conclude(ctx context.Context, cause error) error {
 	problems := []error{cause}
-	if r.claim != nil {
+	if r.claim != nil && r.claim.SaveEvidence != nil {
 		problems = append(problems, Regardless(ctx, func(ctx context.Context) error { return r.claim.SaveEvidence(ctx, cause) }))
 	}
 	var v verdict.Run

@@ -12,12 +12,16 @@ func Judge(dir string) error {
 	turn.Lock()
 	defer turn.Unlock()
 	// The settings only say where verdict.json goes, which Load finds even if others are invalid.
-	r, _ := begin(Target{Name: "judge", Scenarios: []string{"judge"}})
+	r, invalid := begin(Target{Name: "judge", Scenarios: []string{"judge"}})
+	if invalid != nil {
+		r.Terminal.Warn("judge goes on without this setting: " + invalid.Error())
+	}
 	v, cause := results.Folder(dir).Judge()
 	if cause != nil {
 		v = results.NotRun(r.Run, cause)
 	}
-	saved := r.Results.Save(v)
+	v.Judged = dir
+	saved := r.Results.SaveUnlessOccupied(v)
 	r.Terminal.Verdict(v, string(r.Results), cause)
 	return finalError(v, cause, saved)
 }

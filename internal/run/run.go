@@ -40,6 +40,8 @@ type Target struct {
 	ReadOnly bool
 	// Timeout replaces the usual default of QG_TIMEOUT.
 	Timeout time.Duration
+	// Invalid is what is wrong with its arguments. It ends the run as an invalid setting does.
+	Invalid error
 }
 
 // Run is what a target's work is given.
@@ -85,6 +87,13 @@ func Do(ctx context.Context, target Target, work func(context.Context, *Run) err
 		}
 		defer held.Close()
 	}
+	if r.givesVerdict() {
+		occupied, err := r.Results.Occupy(ctx)
+		if err != nil {
+			return r.conclude(ctx, Explain(ctx, err))
+		}
+		defer occupied.Close()
+	}
 	if err := r.conclude(ctx, r.attempt(ctx, work)); err != nil {
 		return err
 	}
@@ -101,7 +110,7 @@ func begin(target Target) (*Run, error) {
 	for _, warning := range settings.Warnings {
 		report.NewTerminal(os.Stderr).Warn(warning)
 	}
-	return r, err
+	return r, errors.Join(target.Invalid, err)
 }
 
 func (r *Run) givesVerdict() bool { return len(r.Scenarios) > 0 }
@@ -127,9 +136,14 @@ func (r *Run) attempt(ctx context.Context, work func(context.Context, *Run) erro
 	if err == nil {
 		err = await.Safely(func() error { return work(ctx, r) })
 	}
+	return cmp.Or(Explain(ctx, err), context.Cause(ctx))
+}
+
+// Explain puts the reason why ctx ended in front of an error that does not give it.
+func Explain(ctx context.Context, err error) error {
 	// Mage flattens a dependency's error to text, so errors.Is cannot tell.
 	if cause := context.Cause(ctx); err != nil && cause != nil && !strings.Contains(err.Error(), cause.Error()) {
 		return fmt.Errorf("%w: %w", cause, err)
 	}
-	return cmp.Or(err, context.Cause(ctx))
+	return err
 }

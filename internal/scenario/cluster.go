@@ -32,10 +32,15 @@ func FindImage(ctx context.Context, r *run.Run) (name string, err error) {
 	return name, err
 }
 
+// ClaimTemporary has the run's cluster removed when the run ends, however it does.
+func ClaimTemporary(r *run.Run) {
+	r.Claim(run.Claim{Temporary: true, Remove: func(ctx context.Context) error { return Remove(ctx, r) }})
+}
+
 // Boot makes a cluster, and describes it for the histories that will be recorded on it.
 // The run must have claimed it.
 func Boot(ctx context.Context, r *run.Run, spec cluster.Spec, image string) (c *cluster.Cluster, described history.Cluster, err error) {
-	err = r.Terminal.Step(fmt.Sprintf("start a new cluster %s with %d nodes", spec.Name, spec.Size), func() (string, error) {
+	err = r.Terminal.Step(fmt.Sprintf("start a new cluster %s with %s", spec.Name, quorum.Count(spec.Size)), func() (string, error) {
 		// A run that was killed may have left networks or volumes.
 		if _, err := r.Docker.RemoveCluster(ctx, spec.Name); err != nil {
 			return "", err

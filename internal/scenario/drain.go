@@ -28,6 +28,9 @@ func (s Stage) Drain(ctx context.Context, marker history.MessageID) (history.Eve
 }
 
 func (s Stage) drain(ctx context.Context, marker history.MessageID) (history.Event, error) {
+	if _, err := s.Queue.AwaitLeader(ctx); err != nil {
+		return history.Event{}, err
+	}
 	// Another consumer would take messages that we would then miss.
 	if _, err := s.Queue.Await(ctx, "other consumers to leave "+s.Queue.Name, noConsumer); err != nil {
 		return history.Event{}, err

@@ -16,15 +16,22 @@ import (
 
 const connectPatience = 3 * time.Minute
 
+// Recorder takes events on their way to the history.
+type Recorder interface {
+	Record(events ...history.Event) error
+}
+
 // Client is what publishers and consumers have in common.
 type Client struct {
 	Name  string
 	Queue string
 	// Nodes are tried in turn, from the first, whenever a connection is needed.
 	Nodes   []broker.Endpoint
-	History *history.Writer
+	History Recorder
 
 	tries int
+	// recall makes the client leave its connection, and start again from the first node.
+	recall chan struct{}
 }
 
 // connect returns the first connection that setUp can make something of.

@@ -2,6 +2,7 @@ package traffic
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"sync"
 
@@ -10,13 +11,18 @@ import (
 	"github.com/quorumgate/quorumgate/internal/quorum"
 )
 
-const prefetch = 512
+// Prefetch is how many deliveries a consumer that is not held back may have unacked.
+const Prefetch = 512
 
 // Consumer takes messages with manual acks, and goes to the next node when its connection ends.
 type Consumer struct {
 	Client
 	// Marker is the id to look out for.
 	Marker history.MessageID
+
+	// credit, if set, holds the consumer back: each ack takes one.
+	credit   <-chan struct{}
+	prefetch int
 
 	mu         sync.Mutex
 	markerFrom quorum.Node
@@ -33,7 +39,7 @@ func (c *Consumer) MarkerFrom() quorum.Node {
 func (c *Consumer) Run(ctx context.Context) error {
 	for {
 		receiver, err := connect(ctx, &c.Client, func(ctx context.Context, conn *broker.Conn) (*broker.Receiver, error) {
-			return conn.Receiver(ctx, c.Queue, prefetch)
+			return conn.Receiver(ctx, c.Queue, cmp.Or(c.prefetch, Prefetch))
 		})
 		if err == nil {
 			err = c.serve(ctx, receiver)
@@ -57,11 +63,31 @@ func (c *Consumer) serve(ctx context.Context, receiver *broker.Receiver) error {
 		if err := c.record(receiver.Node, batch); err != nil {
 			return err
 		}
+		if !c.awaitCredit(ctx, receiver, len(batch)) {
+			return nil
+		}
 		settled, alive := c.settle(ctx, receiver, batch)
 		if err := c.History.Record(settled...); err != nil || !alive {
 			return err
 		}
 	}
+}
+
+// awaitCredit is false if the connection is to end instead.
+func (c *Consumer) awaitCredit(ctx context.Context, receiver *broker.Receiver, acks int) bool {
+	for ; acks > 0 && c.credit != nil; acks-- {
+		select {
+		case <-c.credit:
+		case <-c.recall:
+			c.tries = 0
+			return false
+		case <-receiver.Ended():
+			return false
+		case <-ctx.Done():
+			return false
+		}
+	}
+	return true
 }
 
 func (c *Consumer) record(node quorum.Node, batch []broker.Delivery) error {

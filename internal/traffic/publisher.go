@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// window is how many publishes may wait for their confirms.
-	window          = 256
+	// Window is how many publishes may wait for their confirms.
+	Window          = 256
 	confirmPatience = 2 * time.Minute
 )
 
@@ -20,12 +20,15 @@ const (
 // the next node, and sends what is unknown again under the same id.
 type Publisher struct {
 	Client
+	Transient bool
 
-	ids      <-chan history.MessageID
-	unsent   []broker.Message
-	inFlight []flight
-	events   []history.Event
-	refusal  error
+	// supervised publishers wait for confirms until they are recalled.
+	supervised bool
+	ids        <-chan history.MessageID
+	unsent     []broker.Message
+	inFlight   []flight
+	events     []history.Event
+	refusal    error
 }
 
 type flight struct {
@@ -51,7 +54,7 @@ func (p *Publisher) Run(ctx context.Context, ids <-chan history.MessageID) error
 	p.ids = ids
 	for !p.finished() {
 		sender, err := connect(ctx, &p.Client, func(ctx context.Context, conn *broker.Conn) (*broker.Sender, error) {
-			return conn.Sender(ctx, p.Queue, window)
+			return conn.Sender(ctx, p.Queue, Window)
 		})
 		if err != nil {
 			return err
@@ -87,7 +90,10 @@ func (p *Publisher) serve(ctx context.Context, sender *broker.Sender) error {
 			ids = p.ids
 		}
 		if len(p.inFlight) > 0 {
-			answered, overdue = p.inFlight[0].receipt.Settled(), silence.C
+			answered = p.inFlight[0].receipt.Settled()
+		}
+		if answered != nil && !p.supervised {
+			overdue = silence.C
 		}
 		select {
 		case id, more := <-ids:
@@ -97,6 +103,9 @@ func (p *Publisher) serve(ctx context.Context, sender *broker.Sender) error {
 			if err := p.settle(sender, p.answered()); err != nil {
 				return err
 			}
+		case <-p.recall:
+			p.tries = 0
+			return nil
 		case <-overdue:
 			return fmt.Errorf("%s answered none of %d publishes within %s: it may have no majority, or a resource alarm",
 				sender.Node, len(p.inFlight), confirmPatience)
@@ -107,14 +116,14 @@ func (p *Publisher) serve(ctx context.Context, sender *broker.Sender) error {
 	return nil
 }
 
-func (p *Publisher) room() int { return window - len(p.inFlight) - len(p.unsent) }
+func (p *Publisher) room() int { return Window - len(p.inFlight) - len(p.unsent) }
 
 func (p *Publisher) accept(id history.MessageID, more bool) {
 	if !more {
 		p.ids = nil
 		return
 	}
-	p.unsent = append(p.unsent, broker.Message{ID: string(id), Body: bodyOf(string(id))})
+	p.unsent = append(p.unsent, broker.Message{ID: string(id), Body: bodyOf(string(id)), Transient: p.Transient})
 }
 
 // send fills the window with what there is. It records each publish first.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/quorumgate/quorumgate/internal/phase"
 	"github.com/quorumgate/quorumgate/internal/run"
+	"github.com/quorumgate/quorumgate/internal/scenario"
 )
 
 // Verify proves on a fresh cluster that stopping the queue's leader loses nothing, and cleans up.
@@ -70,6 +71,13 @@ func Status(ctx context.Context) error {
 		return s.Status(ctx)
 	})
 }
+
+// Scenarios lists the scenarios and their groups, and what each proves.
+func Scenarios() { scenario.List() }
+
+// Scenario <names> breaks a cluster under live traffic, for each scenario or group in a comma-separated list.
+// It refuses a cluster that is already standing under its name, and cleans up.
+func Scenario(ctx context.Context, names string) error { return scenario.Run(ctx, names) }
 
 // Judge <dir> gives the verdict again from the histories saved in a results folder, with no Docker.
 func Judge(dir string) error { return run.Judge(dir) }

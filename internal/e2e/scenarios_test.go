@@ -1,0 +1,117 @@
+package e2e_test
+
+import (
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/quorumgate/quorumgate/internal/verdict"
+)
+
+// wantScenarios runs a list that must pass, and checks what every live scenario must show.
+func (l lab) wantScenarios(list string, count int) map[string]verdict.Scenario {
+	l.Helper()
+	l.run("scenario", list).want(0)
+	l.wantNothingLeft()
+	byName := map[string]verdict.Scenario{}
+	for _, s := range l.verdict().Scenarios {
+		byName[s.Name] = s
+		l.read(l.out(s.Name, "mq1.log"))
+		missed := slices.ContainsFunc(s.Faults, func(f verdict.Fault) bool { return !f.Proven || f.InFlight == 0 })
+		if s.Outcome != verdict.Pass || s.Counts.Confirmed < 500 || s.Gap == nil || len(s.Faults) == 0 || missed {
+			l.Errorf("%s did not pass under traffic: %+v", s.Name, s)
+		}
+	}
+	if len(byName) != count {
+		l.Fatalf("%d scenarios were judged, want %d", len(byName), count)
+	}
+	return byName
+}
+
+func victims(s verdict.Scenario) (all []string) {
+	for _, f := range s.Faults {
+		all = append(all, f.Kind+" "+strings.Join(f.Nodes, " "))
+	}
+	return all
+}
+
+func TestFaults(t *testing.T) {
+	// This seed draws a kill, a partition and a pause.
+	l := newLab(t, "QG_SEED=20")
+	faults := l.wantScenarios("faults", 14)
+	for name, want := range map[string]struct {
+		kind  string
+		nodes int
+	}{
+		"leader-stop": {"stop", 1}, "leader-kill": {"kill", 1}, "leader-pause": {"pause", 1}, "partition-leader": {"partition", 1},
+		"majority-loss": {"kill", 2}, "majority-gone": {"destroy", 2}, "all-crash": {"kill", 3}, "single-restart": {"stop", 1},
+	} {
+		if f := faults[name].Faults[0]; f.Kind != want.kind || len(f.Nodes) != want.nodes || f.Node != f.LeaderBefore {
+			t.Errorf("%s: got %+v", name, f)
+		}
+	}
+	if s := faults["leader-kill"]; s.Counts.Unknown == 0 || s.Faults[0].Election == 0 {
+		t.Errorf("the kill caught no publish, or no election was timed: %+v", s)
+	}
+	if gone := faults["majority-gone"]; gone.Drain != nil || gone.Counts.Lost != 0 || gone.Findings[0].Rule != "at-risk" {
+		t.Errorf("got %+v", gone)
+	}
+	l.read(l.out("majority-gone", faults["majority-gone"].Faults[0].Node+".log"))
+
+	l.step("judge agrees", func(l lab) {
+		before := l.verdict()
+		l.with(noDocker).run("judge", l.out()).want(0, "14 of 14")
+		if diff := cmp.Diff(before.Scenarios, l.verdict().Scenarios); diff != "" {
+			l.Errorf("(-run +judge):\n%s", diff)
+		}
+	})
+	l.step("the seed repeats the schedule, whatever ran before", func(l lab) {
+		if diff := cmp.Diff(victims(faults["random"]), victims(l.wantScenarios("random", 1)["random"])); diff != "" {
+			l.Errorf("(-in the group +alone):\n%s", diff)
+		}
+	})
+}
+
+func TestControls(t *testing.T) {
+	for name, s := range newLab(t).wantScenarios("controls", 5) {
+		if !slices.ContainsFunc(s.Findings, func(f verdict.Finding) bool { return f.Rule == s.Expects && f.Severity == verdict.Expected }) {
+			t.Errorf("%s shows no damage: %+v", name, s.Findings)
+		}
+		if loses := name == "control-classic" || name == "control-one-member"; loses != (s.Counts.Lost > 0) {
+			t.Errorf("%s lost %d", name, s.Counts.Lost)
+		}
+	}
+}
+
+func TestTwoNodesAreSplitFromThreeOnMnesia(t *testing.T) {
+	s := newLab(t, "QG_NODES=5", "QG_VERSION=4.0").wantScenarios("partition-leader", 1)["partition-leader"]
+	split := slices.ContainsFunc(s.Findings, func(f verdict.Finding) bool { return f.Rule == "metadata-split" })
+	if len(s.Faults[0].Nodes) != 2 || !split {
+		t.Errorf("got %+v", s)
+	}
+}
+
+func TestAGapOverItsBudgetFailsAndKeepsTheCluster(t *testing.T) {
+	l := newLab(t, "QG_MAX_GAP=100ms", "QG_TIMING=fast", "QG_KEEP=true")
+	l.run("scenario", "leader-pause,leader-kill").want(3, "the pause of", "fast timing", "mage clean scenario leader-pause")
+	l.wantVerdict(verdict.Fail, "gap-too-long")
+	l.wantRunning(3)
+	l.run("scenario", "leader-kill").want(1, "already standing")
+	l.run("scenario", "leader-kil").want(2, `did you mean "leader-kill"`)
+	l.wantRunning(3)
+}
+
+func TestAnInterruptionInTheMiddleOfAFaultLeavesNothing(t *testing.T) {
+	for name, moment := range map[string]string{"control-gap": "after the pause", "partition-leader": "after the partition", "majority-gone": "after the destroy"} {
+		t.Run(name, func(t *testing.T) {
+			l := newLab(t)
+			l.run("scenario", name+",leader-kill").until(moment).signal(syscall.SIGTERM).want(1, "interrupted by SIGTERM")
+			l.wantVerdict(verdict.Inconclusive, "run-aborted")
+			l.read(l.out(name, "mq3.log"))
+			l.wantNothingLeft()
+		})
+	}
+}

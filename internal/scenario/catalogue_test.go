@@ -1,0 +1,85 @@
+package scenario
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/quorumgate/quorumgate/internal/config"
+	"github.com/quorumgate/quorumgate/internal/history"
+)
+
+func TestSelectKeepsOrderAndDropsRepeats(t *testing.T) {
+	selected, err := Select(" control-gap, Leader-Kill,controls,")
+	want := []string{"control-gap", "leader-kill", "control-classic", "control-stranger", "control-minority", "control-one-member"}
+	if got := namesOf(selected); err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
+func TestSelectOffersTheNearestName(t *testing.T) {
+	for list, want := range map[string]string{"faults,leader-kil": `did you mean "leader-kill"?`, "fault": `did you mean "faults"?`, ",": "name a scenario"} {
+		if _, err := Select(list); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %s", list, err, want)
+		}
+	}
+}
+
+func FuzzSelect(f *testing.F) {
+	f.Add("faults, control-gap,")
+	f.Fuzz(func(t *testing.T, list string) {
+		if selected, err := Select(list); (err == nil) != (len(selected) > 0) {
+			t.Errorf("got %v, %v", namesOf(selected), err)
+		}
+	})
+}
+
+func TestTheSeedRepeatsTheSchedule(t *testing.T) {
+	seen := map[string]bool{}
+	for seed := range uint64(50) {
+		first, again := random.drawn(seed).schedule, random.drawn(seed).schedule
+		if len(first) != randomFaults || !slices.Equal(first, again) {
+			t.Fatalf("seed %d gave %v, and then %v", seed, first, again)
+		}
+		for _, name := range first {
+			seen[name] = true
+		}
+	}
+	if len(seen) != len(episodes) {
+		t.Errorf("fifty seeds drew only %v", seen)
+	}
+}
+
+func TestEveryGuaranteeHasAControl(t *testing.T) {
+	ruleOf := map[history.Guarantee]string{
+		history.ConfirmedIsDelivered: "confirmed-lost", history.NothingUnexpected: "never-published",
+		history.MinorityConfirmsNothing: "minority-confirmed", history.GapWithinBudget: "gap-too-long",
+	}
+	all, _ := Select("faults,controls")
+	for _, s := range all {
+		for _, guarantee := range s.header(config.Settings{MaxGap: time.Second}).Guarantees {
+			if !slices.ContainsFunc(all, func(c Scenario) bool { return c.Expects != "" && string(c.Expects) == ruleOf[guarantee] }) {
+				t.Errorf("%s claims %s, which has no control", s.Name, guarantee)
+			}
+		}
+	}
+}
+
+func TestTheManualHoldsTheCatalogue(t *testing.T) {
+	page, err := os.ReadFile("../../docs/scenarios.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, group := range Catalogue {
+		table := fmt.Sprintf("## Group `%s`\n\n| scenario | what it proves |\n| --- | --- |\n", group.Name)
+		for _, s := range group.Scenarios {
+			table += fmt.Sprintf("| `%s` | %s |\n", s.Name, s.Proves)
+		}
+		if !strings.Contains(string(page), table+"\n") {
+			t.Errorf("docs/scenarios.md should hold:\n%s", table)
+		}
+	}
+}

@@ -1,0 +1,132 @@
+package scenario
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/quorumgate/quorumgate/internal/cluster"
+	"github.com/quorumgate/quorumgate/internal/fault"
+	"github.com/quorumgate/quorumgate/internal/history"
+	"github.com/quorumgate/quorumgate/internal/quorum"
+)
+
+// watchTime is how long silence is observed. Nothing can signal that a confirm will never come.
+const watchTime = 2500 * time.Millisecond
+
+// Step is one thing that a scenario does. It returns once that is done, and only records.
+type Step func(context.Context, *play) error
+
+// strike injects a fault while messages are in flight.
+func strike(f fault.Fault) Step {
+	return func(ctx context.Context, p *play) (err error) {
+		if p.blow, err = f.Inject(ctx, p.Scene, p); err == nil {
+			p.note(p.blow.String())
+		}
+		return err
+	}
+}
+
+// writesGoOn waits for new confirms at every publisher that the last fault has left a way to a majority.
+func writesGoOn(ctx context.Context, p *play) error {
+	var silent []quorum.Node
+	if p.blow.Kind == history.Pause || p.blow.Kind == history.Partition {
+		silent = p.blow.Victims // their clients stay connected
+	}
+	return p.AwaitWrites(ctx, silent)
+}
+
+// watch gives nodes that must not confirm the time to do so.
+func watch(ctx context.Context, p *play) error {
+	select {
+	case <-time.After(watchTime - time.Since(p.probed)):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// heal undoes the last fault, and returns once the cluster and its traffic are as before it.
+func heal(ctx context.Context, p *play) error {
+	if err := fault.Heal(ctx, p.Scene); err != nil {
+		return err
+	}
+	// Before any restart, which would hide a channel that has stalled.
+	if err := p.AwaitWrites(ctx, nil); err != nil {
+		return err
+	}
+	if err := fault.Rejoin(ctx, p.Scene, p.blow.Victims); err != nil {
+		return err
+	}
+	p.note("healed: every member is in step, and writes go on")
+	return p.Spread(ctx)
+}
+
+// backlog leaves the consumers count more messages behind.
+func backlog(count int) Step {
+	return func(ctx context.Context, p *play) error { return p.Backlog(ctx, count) }
+}
+
+// leanOnReturned kills others until the majority needs the last fault's victim, and has the queue read through it.
+func leanOnReturned(ctx context.Context, p *play) error {
+	p.via = p.blow.Victims[0]
+	return strike(fault.Kill(fault.MinorityWithout(p.via)))(ctx, p)
+}
+
+// eachNode strikes one node after another, and takes the steps after each.
+func eachNode(harm func(fault.Target) fault.Fault, then ...Step) Step {
+	return func(ctx context.Context, p *play) error {
+		var steps []Step
+		for _, node := range p.Queue.Nodes {
+			steps = append(append(steps, strike(harm(fault.Only(node.Name)))), then...)
+		}
+		return p.take(ctx, steps)
+	}
+}
+
+// leadFromSide puts the leader among the nodes that a partition cuts off.
+func leadFromSide(ctx context.Context, p *play) error { return p.leadFrom(ctx, p.Queue.Side()) }
+
+// leadFromMajority puts the leader among the others.
+func leadFromMajority(ctx context.Context, p *play) error {
+	return p.leadFrom(ctx, cluster.Names(p.Queue.Nodes[:quorum.Majority(p.Queue.Size)]))
+}
+
+func leadFromAny(ctx context.Context, p *play) error {
+	return p.leadFrom(ctx, cluster.Names(p.Queue.Nodes))
+}
+
+func (p *play) leadFrom(ctx context.Context, nodes []quorum.Node) error {
+	if err := p.Queue.LeadFrom(ctx, nodes[p.Choices.IntN(len(nodes))]); err != nil {
+		return err
+	}
+	return p.AwaitWrites(ctx, nil)
+}
+
+// drain ends the traffic in good order, and reads the queue to its end.
+func drain(ctx context.Context, p *play) error {
+	if err := p.trafficOff(); err != nil {
+		return err
+	}
+	if err := p.Finish(ctx); err != nil {
+		return err
+	}
+	if err := p.Stop(); err != nil {
+		return err
+	}
+	_, err := p.Drain(ctx, "marker")
+	return err
+}
+
+// writeOff ends the traffic, and records that the last fault destroyed every copy of the queue.
+func writeOff(_ context.Context, p *play) error {
+	members := p.blow.Before.Members
+	if p.blow.Kind != history.Destroy || slices.ContainsFunc(members, func(n quorum.Node) bool { return !slices.Contains(p.blow.Victims, n) }) {
+		return fmt.Errorf("not all of the queue's members (%s) were destroyed", quorum.Join(members))
+	}
+	if err := p.end(); err != nil {
+		return err
+	}
+	return p.History.Record(history.Event{Kind: history.Gone, Queue: p.Queue.Name, Reason: "the storage of every member was destroyed"})
+}
