@@ -17,8 +17,9 @@ const rounds = 3
 type bench struct {
 	*run.Run
 	// binary is this very program, which holds the targets.
-	binary string
-	env    []string
+	binary         string
+	image, scratch string
+	env            []string
 	// baseline is zero if QG_BASELINE is not set.
 	baseline cost
 	rows     [][]string
@@ -40,11 +41,13 @@ func Run(ctx context.Context) error {
 			return err
 		}
 		defer os.RemoveAll(scratch)
+		// Under a name of its own, it can neither meet nor remove a user's cluster.
+		r.Settings.Name, r.Settings.Keep = "bench-"+r.ID, false
 		b := &bench{
-			Run: r, binary: binary, rows: [][]string{{"", "measured", "target"}},
-			env: []string{"QG_IMAGE=" + image, "QG_NAME=bench-" + r.ID, "QG_OUT=" + scratch, "QG_KEEP=false"},
+			Run: r, binary: binary, image: image, scratch: scratch, rows: [][]string{{"", "measured", "target"}},
+			env: []string{"QG_IMAGE=" + image, "QG_NAME=" + r.Settings.Name, "QG_OUT=" + scratch, "QG_KEEP=false"},
 		}
-		for _, part := range []func(context.Context) error{b.verify, b.scaling} {
+		for _, part := range []func(context.Context) error{b.verify, b.scaling, b.faults, b.judging, b.recording} {
 			if err := part(ctx); err != nil {
 				return err
 			}
@@ -112,5 +115,13 @@ func (b *bench) scaling(ctx context.Context) error {
 	b.row("verify 100,000 messages", large.String(), "")
 	b.row("100,000 / 10,000", large.times(small), "at most 10")
 	b.row("verify 100,000, memory", large.memory(), "under 100 MB")
+	return err
+}
+
+func (b *bench) faults(ctx context.Context) error {
+	c, err := b.time(ctx, "scenario faults", nil, b.binary, "scenario", "faults")
+	b.row("scenario faults", c.String(), "")
+	b.againstBaseline("scenario faults", c, "at most 7")
+	b.row("scenario faults, memory", c.memory(), "under 100 MB")
 	return err
 }

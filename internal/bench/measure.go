@@ -46,6 +46,12 @@ func measure(ctx context.Context, env []string, command ...string) (cost, error)
 	return c, nil
 }
 
+func timed(work func() error) (cost, error) {
+	began := time.Now()
+	err := work()
+	return cost{wall: time.Since(began)}, err
+}
+
 func median(costs []cost) cost {
 	return slices.SortedFunc(slices.Values(costs), func(a, b cost) int { return cmp.Compare(a.wall, b.wall) })[len(costs)/2]
 }

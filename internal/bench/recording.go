@@ -1,0 +1,105 @@
+package bench
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/quorumgate/quorumgate/internal/cluster"
+	"github.com/quorumgate/quorumgate/internal/history"
+	"github.com/quorumgate/quorumgate/internal/scenario"
+	"github.com/quorumgate/quorumgate/internal/traffic"
+)
+
+const (
+	recordingMessages = 30_000
+	recordingRounds   = 7
+)
+
+// loop is a way to fill a queue and to empty it, with what that took each time.
+type loop struct {
+	publish, consume    func(ctx context.Context, count int) error
+	published, consumed []cost
+}
+
+// recording has our traffic take turns with bare loops on one queue.
+func (b *bench) recording(ctx context.Context) error {
+	scenario.ClaimTemporary(b.Run)
+	c, _, err := scenario.Boot(ctx, b.Run, cluster.SpecOf(b.Settings), b.image)
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	queue, node := cluster.Queue{Cluster: c, Name: "quorumgate.bench"}, c.Nodes[0]
+	if _, err := queue.Declare(ctx, node); err != nil {
+		return err
+	}
+	log, err := history.Create(filepath.Join(b.scratch, "traffic.jsonl"), history.Header{Started: time.Now()})
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	with, without := recorded{traffic.Client{Name: "bench", Queue: queue.Name, Nodes: cluster.Endpoints(c.Nodes), History: log}}, bare{node.AMQP, queue.Name}
+	ours, theirs := &loop{publish: with.publish, consume: with.consume}, &loop{publish: without.publish, consume: without.consume}
+	err = b.Terminal.Step("traffic, in turns with bare loops", func() (_ string, err error) {
+		for i := 0; i < 2*recordingRounds && err == nil; i++ {
+			err = []*loop{ours, theirs}[i%2].take(ctx)
+		}
+		return "", err
+	})
+	if err != nil {
+		return err
+	}
+	b.compareRates("publishing", median(ours.published), median(theirs.published))
+	b.compareRates("consuming", median(ours.consumed), median(theirs.consumed))
+	return nil
+}
+
+func (b *bench) compareRates(what string, ours, theirs cost) {
+	b.row(what, fmt.Sprintf("%.0f a second", recordingMessages/ours.wall.Seconds()), "")
+	b.row(what+" / bare loop", theirs.times(ours), "at least 0.9")
+}
+
+func (l *loop) take(ctx context.Context) error {
+	published, err := timed(func() error { return l.publish(ctx, recordingMessages) })
+	if err != nil {
+		return err
+	}
+	consumed, err := timed(func() error { return l.consume(ctx, recordingMessages) })
+	l.published, l.consumed = append(l.published, published), append(l.consumed, consumed)
+	return err
+}
+
+// recorded is the product's own traffic.
+type recorded struct{ client traffic.Client }
+
+func (r recorded) publish(ctx context.Context, count int) error {
+	publisher := traffic.Publisher{Client: r.client}
+	return publisher.PublishAll(ctx, count, func(i int) history.MessageID { return history.MessageID(strconv.Itoa(i)) })
+}
+
+func (r recorded) consume(ctx context.Context, count int) error {
+	ctx, done := context.WithCancel(ctx)
+	defer done()
+	consumer := traffic.Consumer{Client: r.client}
+	consumer.History = &countdown{r.client.History, count, done}
+	return consumer.Run(ctx)
+}
+
+// countdown calls done once enough acks are recorded.
+type countdown struct {
+	traffic.Recorder
+	left int
+	done func()
+}
+
+func (c *countdown) Record(events ...history.Event) error {
+	if len(events) > 0 && events[0].Kind == history.Ack {
+		if c.left -= len(events); c.left <= 0 {
+			c.done()
+		}
+	}
+	return c.Recorder.Record(events...)
+}
