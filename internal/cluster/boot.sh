@@ -32,6 +32,9 @@ if [ -z "${RABBITMQ_PLUGINS_DIR:-}" ]; then
 	export RABBITMQ_PLUGINS_DIR="/dev/shm/quorumgate:$plugins"
 fi
 
+# Khepri came with 3.13, and so did a way of joining that lets nodes boot side by side.
+ls -d "$plugins"/khepri-* >/dev/null 2>&1 || : >joins-under-lock
+
 # Or else the broker starts a whole Erlang VM only to start this.
 "$otp/bin/epmd" -daemon
 

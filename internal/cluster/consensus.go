@@ -26,6 +26,8 @@ type Consensus struct {
 	Consumers int
 
 	applied map[quorum.Node]uint64
+	// unaware lists the nodes that know no such queue.
+	unaware []quorum.Node
 }
 
 // Raft is the consensus as a history records it.
@@ -50,19 +52,20 @@ func (v view) String() string {
 
 // consensusOf believes a leader only if a majority does, since one that is cut off goes on believing in itself.
 func consensusOf(views []view, members, nodes int) (Consensus, error) {
-	var unaware int
+	var unaware []quorum.Node
 	var said []string
-	for _, leader := range views {
-		said = append(said, leader.String())
-		if leader.Role == NoQueue {
-			unaware++
+	for _, v := range views {
+		if said = append(said, v.String()); v.Role == NoQueue {
+			unaware = append(unaware, v.node)
 		}
+	}
+	for _, leader := range views {
 		if leader.Role != Leader {
 			continue
 		}
 		c := Consensus{
 			Leader: leader.node, Term: leader.Term, Members: leader.Members,
-			Held: leader.Held, Consumers: leader.Consumers, applied: map[quorum.Node]uint64{},
+			Held: leader.Held, Consumers: leader.Consumers, applied: map[quorum.Node]uint64{}, unaware: unaware,
 		}
 		for _, v := range views {
 			if v.Leader == c.Leader && v.Term == c.Term && (v.node == c.Leader || v.Role == Follower) {
@@ -74,7 +77,7 @@ func consensusOf(views []view, members, nodes int) (Consensus, error) {
 			return c, nil
 		}
 	}
-	if unaware >= quorum.Majority(nodes) {
+	if len(unaware) >= quorum.Majority(nodes) {
 		return Consensus{}, ErrNoQueue
 	}
 	return Consensus{}, fmt.Errorf("no majority names one leader (%s)", strings.Join(said, "; "))

@@ -63,8 +63,7 @@ func (c *Cluster) createNodeNetworks(ctx context.Context) error {
 	return errors.New("no subnet of 10.231.0.0/16 is free together with its loopback ports; remove unused Docker networks")
 }
 
-// boot starts all nodes side by side. They join mq1, and RabbitMQ lets the
-// oldest Erlang VM found a cluster, so mq1's must be running before the others'.
+// boot starts all nodes side by side, but for the head start of mq1, which the others join.
 func (c *Cluster) boot(ctx context.Context, spec Spec) error {
 	cookie := cryptorand.Text()
 	founded := make(chan struct{})
@@ -74,7 +73,7 @@ func (c *Cluster) boot(ctx context.Context, spec Spec) error {
 		}
 		if node.number == 1 {
 			return node.start(ctx, func(ctx context.Context) error {
-				if err := node.awaitVM(ctx); err != nil {
+				if err := node.awaitHeadStart(ctx); err != nil {
 					return err
 				}
 				close(founded)

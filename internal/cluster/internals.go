@@ -28,7 +28,9 @@ func (n *Node) standing(ctx context.Context) (standing, error) {
 			true -> rabbit_nodes:list_running();
 			false -> rabbit_nodes:all_running()
 		end,
-		#{running => lists:sort([Short(Node) || Node <- Running, Node =/= node() orelse rabbit:is_booted()]),
+		%% From 3.13 that list goes by reach alone, though Mnesia may be split.
+		Sharing = case whereis(mnesia_sup) of undefined -> Running; _ -> mnesia:system_info(running_db_nodes) end,
+		#{running => lists:sort([Short(Node) || Node <- Running, lists:member(Node, Sharing), Node =/= node() orelse rabbit:is_booted()]),
 		  split => erlang:function_exported(rabbit_node_monitor, partitions, 0) andalso rabbit_node_monitor:partitions() =/= [],
 		  alarms => length(rabbit_alarm:get_alarms())}`)
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/quorumgate/quorumgate/internal/await"
@@ -81,11 +80,15 @@ type exited int
 
 func (exited) Error() string { return "the node exited" }
 
-func (n *Node) awaitVM(ctx context.Context) error {
-	return await.Until(ctx, "the Erlang VM of "+string(n.Name), bootPatience, func(ctx context.Context) error {
-		process, err := n.shell(ctx, "cat /proc/1/comm")
-		if err == nil && !strings.HasPrefix(process, "beam") {
-			return fmt.Errorf("the main process is %s", process)
+// awaitHeadStart returns once nodes that start now cannot overtake this one in founding the
+// cluster. From 3.13 the oldest Erlang VM founds it. Before that, a node that is first
+// at the lock would keep it while it waits for this one, so this one's database must exist.
+func (n *Node) awaitHeadStart(ctx context.Context) error {
+	const ahead = `grep -q ^beam /proc/1/comm && { [ ! -e ~/joins-under-lock ] || [ -e ~/mnesia/rabbit@mq1/schema.DAT ]; } && echo ahead`
+	return await.Until(ctx, string(n.Name)+" to found the cluster", bootPatience, func(ctx context.Context) error {
+		answer, err := n.shell(ctx, ahead)
+		if err == nil && answer != "ahead" {
+			return errors.New("its Erlang VM or its database is not there yet")
 		}
 		return err
 	})

@@ -65,6 +65,9 @@ func (q Queue) Declare(ctx context.Context, node *Node) (Consensus, error) {
 		if err != nil {
 			return now, err
 		}
+		if len(now.unaware) > 0 {
+			return now, fmt.Errorf("%s have not heard of it", quorum.Join(now.unaware))
+		}
 		return now, q.allUp(now)
 	})
 	if err != nil {
