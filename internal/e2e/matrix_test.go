@@ -2,7 +2,13 @@
 
 package e2e_test
 
-import "testing"
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/quorumgate/quorumgate/internal/verdict"
+)
 
 func TestMatrix(t *testing.T) {
 	for _, series := range []string{"4.3", "4.0", "3.10"} {
@@ -11,8 +17,22 @@ func TestMatrix(t *testing.T) {
 				l := newLab(t, "QG_VERSION="+series, "QG_NODES="+nodes)
 				l.run("verify").want(0)
 				l.wantFailover(1000, "stop")
-				l.wantScenarios("faults,controls", 19)
+				l.run("scenario", "faults,controls").wait()
+				l.wantNothingLeft()
+				for _, s := range l.verdict().Scenarios {
+					switch {
+					case slices.ContainsFunc(s.Findings, isKnownLoss):
+						t.Logf("%s met a defect of RabbitMQ %s, and lost %d messages", s.Name, s.Broker, s.Counts.Lost)
+					case s.Outcome != verdict.Pass:
+						t.Errorf("%s: %s: %+v", s.Name, s.Outcome, s.Findings)
+					}
+				}
 			})
 		}
 	}
+}
+
+// isKnownLoss is true where failing the broker is the right verdict.
+func isKnownLoss(f verdict.Finding) bool {
+	return f.Rule == verdict.ConfirmedLost && strings.Contains(f.Remedy, "known defect")
 }

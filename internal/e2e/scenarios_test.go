@@ -5,8 +5,10 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
+	amqp "github.com/rabbitmq/amqp091-go"
 
 	"github.com/quorumgate/quorumgate/internal/verdict"
 )
@@ -87,7 +89,7 @@ func TestControls(t *testing.T) {
 }
 
 func TestTwoNodesAreSplitFromThreeOnMnesia(t *testing.T) {
-	s := newLab(t, "QG_NODES=5", "QG_VERSION=4.0").wantScenarios("partition-leader", 1)["partition-leader"]
+	s := newLab(t, "QG_NODES=5", "QG_VERSION=4.0").wantScenarios("partition-follower", 1)["partition-follower"]
 	split := slices.ContainsFunc(s.Findings, func(f verdict.Finding) bool { return f.Rule == "metadata-split" })
 	if len(s.Faults[0].Nodes) != 2 || !split {
 		t.Errorf("got %+v", s)
@@ -114,4 +116,23 @@ func TestAnInterruptionInTheMiddleOfAFaultLeavesNothing(t *testing.T) {
 			l.wantNothingLeft()
 		})
 	}
+}
+
+func TestASuspendedRunIsNotBlamedOnTheBrokers(t *testing.T) {
+	l := newLab(t, "QG_MAX_GAP=3s", "QG_TIMING=fast")
+	p := l.run("scenario", "partition-follower").until("after the partition").signal(syscall.SIGSTOP)
+	time.Sleep(4 * time.Second) // the gap itself
+	p.signal(syscall.SIGCONT).want(1, "had no CPU")
+	l.wantVerdict(verdict.Inconclusive, "gap-not-measured")
+}
+
+func TestAQueueThatVanishesInAFaultIsLost(t *testing.T) {
+	l := newLab(t)
+	p := l.run("scenario", "rolling-restart").until("after the stop of mq2") // status then names mq1, which is up
+	l.meddle(func(channel *amqp.Channel) error {
+		_, err := channel.QueueDelete("quorumgate.rolling-restart", false, false, false)
+		return err
+	})
+	p.want(3, "no longer know the queue")
+	l.wantVerdict(verdict.Fail, "confirmed-lost")
 }

@@ -45,6 +45,8 @@ const (
 	// Between TrafficOn and TrafficOff, publishers always have something to send.
 	TrafficOn  Kind = "traffic-on"
 	TrafficOff Kind = "traffic-off"
+	// Lapse says that the harness itself has just had no CPU, For so long.
+	Lapse Kind = "lapse"
 	// Stall says that a publisher got no answers from a queue that had a majority, and is made to reconnect.
 	Stall Kind = "stall"
 	// Declare names a queue's members in Nodes. Without it, every node is one.
@@ -86,6 +88,7 @@ type Event struct {
 	Resend      int  `json:"resend,omitempty"`
 	Redelivered bool `json:"redelivered,omitempty"`
 
+	For Offset `json:"for,omitempty"`
 	// Reason says why a publish was refused, a channel counts as stalled, a queue is gone, or a run ended early.
 	Reason string `json:"reason,omitempty"`
 

@@ -35,6 +35,7 @@ const (
 	LeaderSpared       Proof = "leader-spared"
 	BareMajorityLeft   Proof = "bare-majority-left"
 	MajorityLost       Proof = "majority-lost"
+	NoNodeSpared       Proof = "no-node-spared"
 	StaysUnavailable   Proof = "stays-unavailable"
 	HealConverges      Proof = "heal-converges"
 	ReturnedNodeServes Proof = "returned-node-serves"
@@ -85,6 +86,8 @@ type Cluster struct {
 	Image  string `json:"image"`
 	Nodes  int    `json:"nodes"`
 	Timing string `json:"timing"`
+	// OwnConf is true if the user's conf was applied. It wins over Timing.
+	OwnConf bool `json:"own_conf,omitempty"`
 }
 
 // Time turns an event's offset into a date.

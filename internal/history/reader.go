@@ -133,7 +133,7 @@ func (e Event) validate() error {
 	case Drained:
 		complete = e.Drain != nil
 	case Deliver, Ack, Reject: // a stranger's message may have no id
-	case Struck, Elected, Effect, Heal, Restored, Healed, Split, TrafficOn, TrafficOff, Stall, Batch, Gone, End:
+	case Struck, Elected, Effect, Heal, Restored, Healed, Split, TrafficOn, TrafficOff, Lapse, Stall, Batch, Gone, End:
 	default:
 		return fmt.Errorf("%q is no known event", e.Kind)
 	}

@@ -9,8 +9,8 @@ import (
 
 // everyFaultBit wants faults that had their effect, on live traffic, with something at stake.
 func everyFaultBit(l *ledger) []verdict.Finding {
-	if len(l.faults) == 0 {
-		return l.doubt("fault-missed", "no fault was injected", runAgain)
+	if planned := max(1, len(l.header.Schedule)); len(l.faults) < planned {
+		return l.doubt("fault-missed", fmt.Sprintf("%d of %s came", len(l.faults), count(planned, "fault")), runAgain)
 	}
 	for _, f := range l.faults {
 		var flaw string
@@ -39,6 +39,10 @@ func bareMajorityLeft(l *ledger) []verdict.Finding {
 
 func majorityLost(l *ledger) []verdict.Finding {
 	return l.wantFault("took the majority away", func(f *fault) bool { return f.spare < 0 })
+}
+
+func noNodeSpared(l *ledger) []verdict.Finding {
+	return l.wantFault("struck every node", func(f *fault) bool { return len(f.Nodes) == l.header.Cluster.Nodes })
 }
 
 func (l *ledger) wantFault(did string, fits func(*fault) bool) []verdict.Finding {

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"fmt"
+	"slices"
 
 	"golang.org/x/mod/semver"
 
@@ -9,16 +10,31 @@ import (
 	"github.com/quorumgate/quorumgate/internal/quorum"
 )
 
-// A run that had to get past a broker's misbehaviour says so, whatever its verdict.
+// A broker's defect is named as such. It never excuses a loss, and a run that had to get past one says so.
+
+func (l *ledger) brokerPredates(release string) bool {
+	broker := "v" + l.header.Cluster.Broker
+	return semver.IsValid(broker) && semver.Compare(broker, "v"+release) < 0
+}
+
+// knownCauseOfLoss is the remedy for a loss that fits a known defect, or empty.
+func (l *ledger) knownCauseOfLoss() string {
+	oldLeaderReturned := slices.ContainsFunc(l.faults, func(f *fault) bool { return f.replacedLeader() && f.heal != nil })
+	if !oldLeaderReturned || !l.brokerPredates("4.0.7") {
+		return ""
+	}
+	return "This fits a known defect of this release (rabbitmq/ra pull request 508): an old leader that returns can apply entries that were " +
+		"never committed. Its consumers then get other messages than those that their acks remove. Upgrade to RabbitMQ 4.0.7 or later."
+}
 
 func (l *ledger) warnOfStall(e history.Event) {
 	remedy := "Give your publishers a deadline for confirms, after which they reconnect and resend."
-	if semver.Compare("v"+l.header.Cluster.Broker, "v4.1.5") < 0 {
-		remedy += " This release has a known defect that does this after a partition (rabbitmq-server pull request 14589), fixed in 4.1.5 and 4.2.0."
-	}
 	message := fmt.Sprintf("the channel of %s on %s stalled: %s. It reconnected and resent them", e.Client, e.Node, e.Reason)
 	if f := l.lastFault(); f != nil {
 		message = fmt.Sprintf("after the %s, %s", f, message)
+		if f.Kind == history.Partition && l.brokerPredates("4.1.5") {
+			remedy += " This release has a known defect that does this (rabbitmq-server pull request 14589), fixed in 4.1.5 and 4.2.0."
+		}
 	}
 	l.warnings = append(l.warnings, warning("channel-stalled", "node "+string(e.Node), message, remedy))
 }

@@ -3,6 +3,7 @@ package judge
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/quorumgate/quorumgate/internal/history"
 	"github.com/quorumgate/quorumgate/internal/verdict"
@@ -28,11 +29,10 @@ func confirmedIsDelivered(l *ledger) []verdict.Finding {
 func (l *ledger) storyOfLoss(q *queue) string {
 	story := count(q.lost.total, "confirmed message") + " never arrived"
 	first := q.byID[history.MessageID(q.lost.examples[0].ID)]
-	for _, f := range l.faults {
-		if f.at >= first.confirmedAt {
-			story += fmt.Sprintf("; the first was confirmed before the %s", f)
-			break
-		}
+	if i := slices.IndexFunc(l.faults, func(f *fault) bool { return f.at >= first.confirmedAt }); i >= 0 {
+		story += fmt.Sprintf("; the first was confirmed before the %s", l.faults[i])
+	} else if f := l.lastFault(); f != nil {
+		story += fmt.Sprintf("; the first was confirmed after the %s began", f)
 	}
 	switch {
 	case q.closing != nil && q.closing.Kind == history.Gone:
@@ -49,6 +49,6 @@ func (l *ledger) remedyForLoss(q *queue) string {
 	if q.members < l.header.Cluster.Nodes {
 		return "The queue was not replicated to every node. Use a quorum queue with three members or more."
 	}
-	return "Search the brokers' logs for a purge, a delete, a length limit, a TTL or another consumer. " +
-		"If there is none, the broker dropped what it had confirmed: report it with this history."
+	return cmp.Or(l.knownCauseOfLoss(), "Search the brokers' logs for a purge, a delete, a length limit, a TTL or another consumer. "+
+		"If there is none, the broker dropped what it had confirmed: report it with this history.")
 }

@@ -59,14 +59,16 @@ func (l *ledger) followFault(e history.Event) {
 }
 
 func (l *ledger) followHeal(e history.Event) {
-	if f := l.lastFault(); e.Kind == history.Healed && f != nil && f.heal != nil {
-		f.heal.healed, f.heal.writes = &e, l.writesFromNow()
-	}
 	if e.Kind == history.Heal {
 		h := &heal{at: e.At}
 		for _, f := range l.inForce() {
 			f.heal = h
 		}
+		return
+	}
+	l.gaps.regainMajority(e.At)
+	if f := l.lastFault(); e.Kind == history.Healed && f != nil && f.heal != nil {
+		f.heal.healed, f.heal.writes = &e, l.writesFromNow()
 	}
 }
 

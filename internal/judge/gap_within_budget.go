@@ -15,23 +15,24 @@ type gaps struct {
 }
 
 // stopwatch keeps its longest lap.
-type stopwatch struct{ since, longest, longestSince history.Offset }
-
-func (s *stopwatch) lap(at history.Offset, counts bool) {
-	if counts && at-s.since > s.longest {
-		s.longest, s.longestSince = at-s.since, s.since
-	}
-	s.since = at
+type stopwatch struct {
+	since, longest, longestSince history.Offset
+	// lapsed is the time in this lap for which the harness was not running, and firm the longest lap less such time.
+	lapsed, firm history.Offset
 }
 
-// follow takes a confirm, the start or end of traffic, or the return of all nodes.
-func (g *gaps) follow(e history.Event) {
-	if e.Kind == history.Restored {
-		if g.majorityLost {
-			g.withMajority.since, g.majorityLost = e.At, false
+func (s *stopwatch) lap(at history.Offset, counts bool) {
+	if counts {
+		s.firm = max(s.firm, at-s.since-s.lapsed)
+		if at-s.since > s.longest {
+			s.longest, s.longestSince = at-s.since, s.since
 		}
-		return
 	}
+	s.since, s.lapsed = at, 0
+}
+
+// follow takes a confirm, or the start or end of traffic.
+func (g *gaps) follow(e history.Event) {
 	g.overall.lap(e.At, g.trafficOn)
 	g.withMajority.lap(e.At, g.trafficOn && !g.majorityLost)
 	switch e.Kind {
@@ -46,6 +47,13 @@ func (g *gaps) follow(e history.Event) {
 func (g *gaps) loseMajority(at history.Offset) {
 	g.withMajority.lap(at, g.trafficOn && !g.majorityLost)
 	g.majorityLost = true
+}
+
+func (g *gaps) regainMajority(at history.Offset) {
+	if g.majorityLost {
+		g.withMajority.lap(at, false)
+		g.majorityLost = false
+	}
 }
 
 func (g *gaps) summary() *verdict.Gap {
@@ -63,6 +71,9 @@ func gapWithinBudget(l *ledger) []verdict.Finding {
 		return l.doubt("gap-not-measured", "the history has no budget for the gap, or no live traffic from start to end", runAgain)
 	case gap.longest <= l.header.MaxGap:
 		return nil
+	case gap.firm <= l.header.MaxGap:
+		return l.doubt("gap-not-measured",
+			fmt.Sprintf("a gap of %s is over the budget only with time in which quorumgate itself had no CPU", millis(gap.longest)), runAgain)
 	}
 	message := fmt.Sprintf("nothing was confirmed for %s from %s, while a majority was up; the budget is %s",
 		millis(gap.longest), l.header.Time(gap.longestSince).Format("15:04:05.000 MST"), l.header.MaxGap.Duration())

@@ -28,6 +28,7 @@ var proofs = map[history.Proof]check{
 	history.LeaderSpared:       leaderSpared,
 	history.BareMajorityLeft:   bareMajorityLeft,
 	history.MajorityLost:       majorityLost,
+	history.NoNodeSpared:       noNodeSpared,
 	history.WritesResume:       writesResume,
 	history.StaysUnavailable:   staysUnavailable,
 	history.HealConverges:      healConverges,

@@ -96,10 +96,12 @@ func (l *ledger) enter(e history.Event) {
 		l.inject(e)
 	case history.Struck, history.Elected, history.Effect:
 		l.followFault(e)
-	case history.Heal, history.Healed:
+	case history.Heal, history.Restored, history.Healed:
 		l.followHeal(e)
-	case history.TrafficOn, history.TrafficOff, history.Restored:
+	case history.TrafficOn, history.TrafficOff:
 		l.gaps.follow(e)
+	case history.Lapse:
+		l.gaps.withMajority.lapsed += e.For
 	case history.Stall:
 		l.warnOfStall(e)
 	case history.Split:

@@ -105,6 +105,12 @@ func TestALiveRunThatProvesTooLittleIsInconclusive(t *testing.T) {
 		{"more could be spared", func(s *story) { s.header.Cluster.Nodes = 5 }, "fault-missed"},
 		{"a follower was meant", func(s *story) { s.header.Proofs[0] = history.LeaderSpared }, "fault-missed"},
 		{"a majority was meant", func(s *story) { s.header.Proofs[0] = history.MajorityLost }, "fault-missed"},
+		{"every node was meant", func(s *story) { s.header.Proofs[0] = history.NoNodeSpared }, "fault-missed"},
+		{"two faults were meant", func(s *story) { s.header.Schedule = []string{"one", "two"} }, "fault-missed"},
+		{"the harness was starved", func(s *story) {
+			s.header.MaxGap = 2e6
+			s.before(history.Heal, history.Event{Kind: history.Lapse, For: 1e6})
+		}, "gap-not-measured"},
 		{"the cut leaks", func(s *story) { confirmEarly(s.drop(history.Effect, "")) }, "fault-missed"},
 		{"nothing is sent to the minority", func(s *story) { s.events[s.index(history.Publish, "probe")].Node = "mq2" }, "minority-not-tested"},
 		{"it is given no time", func(s *story) { s.events[s.index(history.Publish, "probe")].At = s.the(history.Heal).At }, "minority-not-tested"},
@@ -185,6 +191,17 @@ func TestAStallNamesTheKnownDefectOnlyWhereItIsUnfixed(t *testing.T) {
 		s.header.Cluster.Broker = release
 		if remedy := s.judge().Findings[0].Remedy; strings.Contains(remedy, "14589") != known {
 			t.Errorf("%s: %s", release, remedy)
+		}
+	}
+}
+
+func TestALossFailsEvenWhereADefectExplainsIt(t *testing.T) {
+	for release, known := range map[string]bool{"3.10.8": true, "4.0.6": true, "4.0.7": false, "": false} {
+		s := partition().drop(history.Deliver, "during")
+		s.header.Cluster.Broker = release
+		v := s.judge()
+		if f := v.Findings[0]; v.Outcome != verdict.Fail || strings.Contains(f.Remedy, "508") != known || !strings.Contains(f.Message, "after the partition of mq1") {
+			t.Errorf("%s: got %s, %+v", release, v.Outcome, f)
 		}
 	}
 }

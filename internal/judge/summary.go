@@ -10,7 +10,7 @@ func summarize(l *ledger, findings []verdict.Finding) verdict.Scenario {
 	cluster := l.header.Cluster
 	s := verdict.Scenario{
 		Name: l.header.Scenario, Outcome: verdict.OutcomeOf(findings),
-		Broker: cluster.Broker, Image: cluster.Image, Nodes: cluster.Nodes, Timing: cluster.Timing,
+		Broker: cluster.Broker, Image: cluster.Image, Nodes: cluster.Nodes, Timing: cluster.Timing, OwnConf: cluster.OwnConf,
 		Counts: l.counts, NotProven: notProven(cluster), Repeat: l.header.Repeat,
 		Expects: l.header.Expects, Schedule: l.header.Schedule, Gap: l.gaps.summary(),
 		Guarantees: []string{}, Faults: []verdict.Fault{}, Findings: append([]verdict.Finding{}, findings...),

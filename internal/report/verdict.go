@@ -79,7 +79,11 @@ func title(s verdict.Scenario) string {
 	if s.Broker == "" {
 		return s.Name
 	}
-	return fmt.Sprintf("%s on RabbitMQ %s (%s), %s, %s timing", s.Name, s.Broker, s.Image, quorum.Count(s.Nodes), s.Timing)
+	text := fmt.Sprintf("%s on RabbitMQ %s (%s), %s, %s timing", s.Name, s.Broker, s.Image, quorum.Count(s.Nodes), s.Timing)
+	if s.OwnConf {
+		text += " but for what QG_CONF sets"
+	}
+	return text
 }
 
 func facts(s verdict.Scenario) []string {

@@ -57,7 +57,8 @@ func Boot(ctx context.Context, r *run.Run, spec cluster.Spec, image string) (c *
 			return "", err
 		}
 		described = history.Cluster{
-			Name: c.Name, Incarnation: c.Incarnation, Broker: string(version), Image: image, Nodes: c.Size, Timing: string(c.Timing),
+			Name: c.Name, Incarnation: c.Incarnation, Broker: string(version), Image: image, Nodes: c.Size,
+			Timing: string(c.Timing), OwnConf: spec.Conf != "",
 		}
 		return fmt.Sprintf("%s joined, on RabbitMQ %s", quorum.Join(cluster.Names(c.Nodes)), version), nil
 	})

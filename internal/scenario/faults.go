@@ -103,7 +103,7 @@ var allCrash = Scenario{
 	Proves: "every node is killed at once: every confirmed message is there after the restart",
 	Steps:  []Step{strike(fault.Kill(fault.All)), heal, drain},
 	Holds:  noLoss,
-	Shows:  []history.Proof{history.MajorityLost, history.HealConverges, history.WritesResume},
+	Shows:  []history.Proof{history.NoNodeSpared, history.HealConverges, history.WritesResume},
 }
 
 var singleRestart = Scenario{

@@ -14,9 +14,6 @@ import (
 	"github.com/quorumgate/quorumgate/internal/traffic"
 )
 
-// standingBacklog is more than the consumers of seven nodes can prefetch, so the brokers alone hold the rest.
-const standingBacklog = 500
-
 // play is one scenario in progress.
 type play struct {
 	Stage
@@ -24,9 +21,8 @@ type play struct {
 	note func(string)
 
 	// blow is the last fault, and probed when it was complete.
-	blow    fault.Blow
-	probed  time.Time
-	flowing bool
+	blow   fault.Blow
+	probed time.Time
 }
 
 // header says what the judge is to ask of the scenario's history.
@@ -52,8 +48,26 @@ func (p *play) perform(ctx context.Context, s Scenario) (err error) {
 		return err
 	}
 	p.Load = traffic.StartLoad(ctx, p.Queue.Name, cluster.Endpoints(p.Queue.Nodes), p.History, s.Transient)
-	defer func() { err = cmp.Or(err, p.end()) }()
-	return p.take(ctx, slices.Concat([]Step{backlog(standingBacklog), trafficOn}, s.Steps))
+	defer func() { err = cmp.Or(err, p.Stop()) }()
+	if err := p.Begin(ctx); err != nil {
+		return err
+	}
+	err = p.take(ctx, s.Steps)
+	if errors.Is(err, cluster.ErrNoQueue) {
+		return errors.Join(err, p.noteVanishing(ctx))
+	}
+	return err
+}
+
+// noteVanishing records that the queue is gone, if a whole and healthy cluster still says so.
+func (p *play) noteVanishing(ctx context.Context) error {
+	if err := errors.Join(p.Stop(), p.Queue.AwaitJoined(ctx)); err != nil {
+		return err
+	}
+	if _, err := p.Queue.Ask(ctx); !errors.Is(err, cluster.ErrNoQueue) {
+		return nil
+	}
+	return p.History.Record(history.Event{Kind: history.Gone, Queue: p.Queue.Name, Reason: "the nodes no longer know the queue"})
 }
 
 func (p *play) take(ctx context.Context, steps []Step) error {
@@ -70,22 +84,3 @@ func (p *play) Probe() {
 	p.probed = time.Now()
 	p.Load.Probe()
 }
-
-func trafficOn(ctx context.Context, p *play) error {
-	if err := p.Spread(ctx); err != nil {
-		return err
-	}
-	p.flowing = true
-	return p.History.Record(history.Event{Kind: history.TrafficOn, Queue: p.Queue.Name})
-}
-
-func (p *play) trafficOff() error {
-	if !p.flowing {
-		return nil
-	}
-	p.flowing = false
-	return p.History.Record(history.Event{Kind: history.TrafficOff, Queue: p.Queue.Name})
-}
-
-// end stops the traffic at once, unless it has stopped.
-func (p *play) end() error { return errors.Join(p.trafficOff(), p.Stop()) }

@@ -59,6 +59,9 @@ func heal(ctx context.Context, p *play) error {
 	if err := fault.Rejoin(ctx, p.Scene, p.blow.Victims); err != nil {
 		return err
 	}
+	if err := p.AwaitWrites(ctx, nil); err != nil {
+		return err
+	}
 	p.note("healed: every member is in step, and writes go on")
 	return p.Spread(ctx)
 }
@@ -106,9 +109,6 @@ func (p *play) leadFrom(ctx context.Context, nodes []quorum.Node) error {
 
 // drain ends the traffic in good order, and reads the queue to its end.
 func drain(ctx context.Context, p *play) error {
-	if err := p.trafficOff(); err != nil {
-		return err
-	}
 	if err := p.Finish(ctx); err != nil {
 		return err
 	}
@@ -125,7 +125,7 @@ func writeOff(_ context.Context, p *play) error {
 	if p.blow.Kind != history.Destroy || slices.ContainsFunc(members, func(n quorum.Node) bool { return !slices.Contains(p.blow.Victims, n) }) {
 		return fmt.Errorf("not all of the queue's members (%s) were destroyed", quorum.Join(members))
 	}
-	if err := p.end(); err != nil {
+	if err := p.Stop(); err != nil {
 		return err
 	}
 	return p.History.Record(history.Event{Kind: history.Gone, Queue: p.Queue.Name, Reason: "the storage of every member was destroyed"})

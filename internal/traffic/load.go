@@ -2,6 +2,7 @@ package traffic
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -24,6 +25,8 @@ const (
 	loadWindow   = 64
 	probes       = 16
 	loadPrefetch = 32
+	// A beat that is later than this shows that we were starved or suspended.
+	shortestLapse = 10 * beat
 )
 
 // Load is live traffic: a publisher and a consumer at home on every node. The
@@ -42,6 +45,9 @@ type Load struct {
 	pace    pace
 	// withheld is how many more confirms go to the backlog, and give no credit.
 	withheld int
+	// on is true between the events TrafficOn and TrafficOff.
+	on       bool
+	lastBeat time.Time
 }
 
 type pace int
@@ -74,7 +80,7 @@ type sink struct {
 
 // StartLoad starts the clients. The caller must Stop them.
 func StartLoad(ctx context.Context, queue string, nodes []broker.Endpoint, log *history.Writer, transient bool) *Load {
-	l := &Load{queue: queue, log: log, credit: make(chan struct{}, math.MaxInt32), pace: steady}
+	l := &Load{queue: queue, log: log, credit: make(chan struct{}, math.MaxInt32), pace: steady, lastBeat: time.Now()}
 	jobs := []func(context.Context) error{l.keepPace}
 	for i := range max(len(nodes), leastClients) {
 		home := i % len(nodes)
@@ -91,17 +97,40 @@ func StartLoad(ctx context.Context, queue string, nodes []broker.Endpoint, log *
 		jobs = append(jobs, to.Run, func(ctx context.Context) error { return from.Run(ctx, from.feed) })
 	}
 	l.task = await.Go(ctx, func(ctx context.Context) error {
-		err := await.Each(ctx, jobs, func(ctx context.Context, job func(context.Context) error) error { return job(ctx) })
-		if ctx.Err() != nil {
-			return nil // we were stopped
-		}
-		return err
+		return await.Each(ctx, jobs, func(jobsCtx context.Context, job func(context.Context) error) error {
+			err := job(jobsCtx)
+			if ctx.Err() != nil {
+				err = nil // we were stopped
+			}
+			// Whichever ends first, all do.
+			return errors.Join(err, l.turnOff())
+		})
 	})
 	return l
 }
 
 // Stop ends the clients at once. What is in flight stays unknown.
 func (l *Load) Stop() error { return l.task.Stop() }
+
+// turnOff ends the time in which a gap is the brokers' doing.
+func (l *Load) turnOff() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.pace = halted; !l.on {
+		return nil
+	}
+	defer func() { l.on = false }()
+	return l.record(history.Event{Kind: history.TrafficOff, Queue: l.queue})
+}
+
+// record puts any lapse of ours in front of the events, so that the brokers are not blamed for it.
+func (l *Load) record(events ...history.Event) error {
+	if late := time.Since(l.lastBeat); l.on && late > shortestLapse {
+		l.lastBeat = time.Now()
+		events = slices.Concat([]history.Event{{Kind: history.Lapse, For: history.Offset(late.Microseconds())}}, events)
+	}
+	return l.log.Record(events...)
+}
 
 // observed records a client's events and shows them to the load, as one step.
 type observed struct {
@@ -115,7 +144,7 @@ func (o observed) Record(events ...history.Event) error {
 	for _, e := range events {
 		o.observe(e)
 	}
-	return o.load.log.Record(events...)
+	return o.load.record(events...)
 }
 
 func (l *Load) follow(s *source, e history.Event) {
@@ -152,16 +181,25 @@ func (l *Load) keepPace(ctx context.Context) error {
 			return nil
 		case <-beats.C:
 		}
-		l.mu.Lock()
-		switch s := l.sources[turn%len(l.sources)]; {
-		case s.homing && s.answered == s.issued:
-			s.sendHome()
-			s.homing = false
-		case l.pace != halted:
-			s.issue(burst, loadWindow)
+		if err := l.beat(l.sources[turn%len(l.sources)]); err != nil {
+			return err
 		}
-		l.mu.Unlock()
 	}
+}
+
+func (l *Load) beat(s *source) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	switch {
+	case s.homing && s.answered == s.issued:
+		s.sendHome()
+		s.homing = false
+	case l.pace != halted:
+		s.issue(burst, loadWindow)
+	}
+	err := l.record()
+	l.lastBeat = time.Now()
+	return err
 }
 
 // issue hands the publisher up to count new messages, as long as fewer than limit are unanswered.

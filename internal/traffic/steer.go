@@ -13,6 +13,10 @@ import (
 )
 
 const (
+	// standingBacklog is more than the consumers of seven nodes can prefetch, so the brokers alone hold the rest.
+	standingBacklog = 500
+	// A client that cannot connect at home goes on to the next node, and so may need telling again.
+	recallEvery = 3 * time.Second
 	// trafficPatience covers a connection that hangs until stock timing notices a fault.
 	trafficPatience = 3 * time.Minute
 	// stallAfter leaves a quorum queue's channel the time to resend by itself, which can take 10 s.
@@ -41,6 +45,20 @@ func (l *Load) setPace(p pace) {
 	}
 }
 
+// Begin returns once traffic flows on every node over a backlog, and records that it is on.
+func (l *Load) Begin(ctx context.Context) error {
+	if err := l.Backlog(ctx, standingBacklog); err != nil {
+		return err
+	}
+	if err := l.Spread(ctx); err != nil {
+		return err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.on = true
+	return l.record(history.Event{Kind: history.TrafficOn, Queue: l.queue})
+}
+
 // Backlog returns once the consumers are count more messages behind.
 func (l *Load) Backlog(ctx context.Context, count int) error {
 	l.mu.Lock()
@@ -57,14 +75,14 @@ func (l *Load) Backlog(ctx context.Context, count int) error {
 }
 
 // RecordMidFlight fills every window, and records the event while each publisher
-// has some unanswered. The windows stay full until Probe.
+// has at least half of it unanswered. The windows stay full until Probe.
 func (l *Load) RecordMidFlight(ctx context.Context, event history.Event) error {
 	l.setPace(surging)
 	return l.until(ctx, "messages in flight", func() error {
-		if i := slices.IndexFunc(l.sources, func(s *source) bool { return s.inFlight == 0 }); i >= 0 {
-			return fmt.Errorf("%s has none", l.sources[i].Name)
+		if i := slices.IndexFunc(l.sources, func(s *source) bool { return s.inFlight < loadWindow/2 }); i >= 0 {
+			return fmt.Errorf("%s has only %d", l.sources[i].Name, l.sources[i].inFlight)
 		}
-		if err := l.log.Record(event); err != nil {
+		if err := l.record(event); err != nil {
 			return await.Hopeless(err)
 		}
 		return nil
@@ -98,14 +116,14 @@ func (l *Load) AwaitWrites(ctx context.Context, silent []quorum.Node) error {
 
 // Spread returns once every client is at work on its home node, so that the next fault's victim has some.
 func (l *Load) Spread(ctx context.Context) error {
-	told := map[*Client]bool{}
+	told := map[*Client]time.Time{}
 	away := func(c *Client, node quorum.Node, send func()) error {
 		if node == c.home() {
 			return nil
 		}
-		if node != "" && !told[c] {
+		if node != "" && time.Since(told[c]) > recallEvery {
 			send()
-			told[c] = true
+			told[c] = time.Now()
 		}
 		return fmt.Errorf("%s is not on %s", c.Name, c.home())
 	}
@@ -120,7 +138,9 @@ func (l *Load) Spread(ctx context.Context) error {
 
 // Finish publishes no more, and returns once every publish is answered.
 func (l *Load) Finish(ctx context.Context) error {
-	l.setPace(halted)
+	if err := l.turnOff(); err != nil {
+		return err
+	}
 	return l.awaitSources(ctx, "the last confirms", func(s *source) bool { return s.answered == s.issued })
 }
 
@@ -137,8 +157,8 @@ func (l *Load) awaitSources(ctx context.Context, what string, done func(*source)
 			if s.inFlight == 0 || min(time.Since(began), time.Since(s.heard)) < stallAfter {
 				continue
 			}
-			reason := fmt.Sprintf("%d publishes had no answer for %s, though the queue had a leader and a majority", s.inFlight, stallAfter)
-			if err := l.log.Record(history.Event{Kind: history.Stall, Queue: l.queue, Node: s.node, Client: s.Name, Reason: reason}); err != nil {
+			reason := fmt.Sprintf("%d publishes had no answer for %s, after the queue was seen with a leader and a majority", s.inFlight, stallAfter)
+			if err := l.record(history.Event{Kind: history.Stall, Queue: l.queue, Node: s.node, Client: s.Name, Reason: reason}); err != nil {
 				return await.Hopeless(err)
 			}
 			s.heard = time.Now()

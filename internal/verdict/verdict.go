@@ -31,12 +31,14 @@ type Run struct {
 
 // Scenario is the verdict on one history.
 type Scenario struct {
-	Name       string   `json:"name"`
-	Outcome    Outcome  `json:"verdict"`
-	Broker     string   `json:"broker"`
-	Image      string   `json:"image"`
-	Nodes      int      `json:"nodes"`
-	Timing     string   `json:"timing"`
+	Name    string  `json:"name"`
+	Outcome Outcome `json:"verdict"`
+	Broker  string  `json:"broker"`
+	Image   string  `json:"image"`
+	Nodes   int     `json:"nodes"`
+	Timing  string  `json:"timing"`
+	// OwnConf is true if the user's conf was applied. It wins over Timing.
+	OwnConf    bool     `json:"own_conf,omitempty"`
 	Guarantees []string `json:"guarantees"`
 	// Expects is the rule that a control must see fire.
 	Expects Rule `json:"expects,omitempty"`
