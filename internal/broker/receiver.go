@@ -26,7 +26,7 @@ func (c *Conn) Receiver(ctx context.Context, queue string, prefetch int) (*Recei
 	closed := c.channel.NotifyClose(make(chan *amqp.Error, 1))
 	go func() {
 		defer close(r.ended)
-		for range closed { //nolint:revive // only its end matters
+		for range closed { // only its end matters
 		}
 	}()
 	return r, c.call(ctx, "consuming "+queue, func() (err error) {
