@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/quorumgate/quorumgate/internal/quorum"
+	"github.com/quorumgate/quorumgate/internal/verdict"
 )
 
 // Kind says what a line records.
@@ -19,7 +20,22 @@ const (
 	Unknown Kind = "unknown"
 	Deliver Kind = "deliver"
 	Ack     Kind = "ack"
+	// Reject takes a message off its queue, and Requeue gives it back.
 	Reject  Kind = "reject"
+	Requeue Kind = "requeue"
+)
+
+// What a consumer that works on its messages does.
+const (
+	// Subscribe starts a subscription, and so ends the client's last one. It says what the client means to get.
+	Subscribe Kind = "subscribe"
+	// WorkFailed says that the work on a message failed, and had no effect.
+	WorkFailed Kind = "work-failed"
+	// Die says that the consumer lost its connection and memory, at the step in Reason.
+	Die Kind = "die"
+	// Handled is one row of the effects database. Tally follows the last, with their Count.
+	Handled Kind = "handled"
+	Tally   Kind = "tally"
 )
 
 // What happens to the cluster, in this order.
@@ -49,6 +65,13 @@ const (
 	Lapse Kind = "lapse"
 	// Stall says that a publisher got no answers from a queue that had a majority, and is made to reconnect.
 	Stall Kind = "stall"
+	// Blocked says that the broker told a publisher that it has stopped reading.
+	Blocked Kind = "blocked"
+	// Metrics is what the broker's monitoring says of a queue at rest.
+	Metrics  Kind = "metrics"
+	Measured Kind = "measured"
+	// Skip says that the series refuses the set-up.
+	Skip Kind = "skip"
 	// Declare names a queue's members in Nodes. Without it, every node is one.
 	Declare Kind = "declare"
 	Batch   Kind = "batch"
@@ -77,6 +100,8 @@ func DigestOf(body []byte) Digest { return Digest(crc32.ChecksumIEEE(body)) }
 type Event struct {
 	Kind Kind   `json:"event"`
 	At   Offset `json:"at"`
+	// Half is the half that the event belongs to. Without it, it belongs to all.
+	Half string `json:"half,omitempty"`
 
 	ID    MessageID `json:"id,omitempty"`
 	Queue string    `json:"queue,omitempty"`
@@ -87,6 +112,18 @@ type Event struct {
 	// Resend numbers the publish attempts after the first.
 	Resend      int  `json:"resend,omitempty"`
 	Redelivered bool `json:"redelivered,omitempty"`
+	// Route replaces Queue for a message that is sent through an exchange.
+	Route *Route `json:"route,omitempty"`
+	// Retry is how many times a consumer has sent the message on, to be tried again.
+	Retry int `json:"retry,omitempty"`
+	// Parked marks a delivery by which the drain found a message in a side queue.
+	Parked bool `json:"parked,omitempty"`
+	// Position is a delivery's offset in a stream, or the first that a subscription means to get.
+	Position *int64 `json:"position,omitempty"`
+	// Count is the prefetch limit of a subscription, or the rows of a tally.
+	Count int `json:"count,omitempty"`
+	// Serves makes a declared queue a side queue: what is meant for that one may pass through it, or end in it.
+	Serves string `json:"serves,omitempty"`
 
 	For Offset `json:"for,omitempty"`
 	// Reason says why a publish was refused, a channel counts as stalled, a queue is gone, or a run ended early.
@@ -98,6 +135,23 @@ type Event struct {
 	Raft  *Raft  `json:"raft,omitempty"`
 	Drain *Drain `json:"drain,omitempty"`
 	Sync  *Sync  `json:"sync,omitempty"`
+
+	Depth   *Depth           `json:"depth,omitempty"`
+	Measure *verdict.Measure `json:"measure,omitempty"`
+}
+
+// Route is where a message is sent, and the queues that it is meant for.
+type Route struct {
+	Exchange string   `json:"exchange"`
+	Key      string   `json:"key"`
+	Queues   []string `json:"queues"`
+}
+
+// Depth is how many messages a queue holds, and its dead-letter queue.
+type Depth struct {
+	Ready   int `json:"ready"`
+	Unacked int `json:"unacked"`
+	Dead    int `json:"dead"`
 }
 
 // FaultKind names a way to break a node.
@@ -110,6 +164,7 @@ const (
 	Pause     FaultKind = "pause"
 	Partition FaultKind = "partition"
 	Destroy   FaultKind = "destroy"
+	Alarm     FaultKind = "memory-alarm"
 )
 
 // Fault says what is done, and to which nodes.

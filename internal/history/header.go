@@ -20,6 +20,15 @@ const (
 	NothingUnexpected       Guarantee = "nothing-unexpected"
 	MinorityConfirmsNothing Guarantee = "minority-confirms-nothing"
 	GapWithinBudget         Guarantee = "gap-within-budget"
+	SentIsStored            Guarantee = "sent-is-stored"
+	DeliveredIsHandled      Guarantee = "delivered-is-handled"
+	OneEffectPerMessage     Guarantee = "one-effect-per-message"
+	PoisonIsParked          Guarantee = "poison-is-parked"
+	RoutedExactly           Guarantee = "routed-exactly"
+	PrefetchHolds           Guarantee = "prefetch-holds"
+	RetriesBackOff          Guarantee = "retries-back-off"
+	ReplayIsFaithful        Guarantee = "replay-is-faithful"
+	MetricsAgree            Guarantee = "metrics-agree"
 )
 
 // Proof names something that a run must show for its pass to mean anything.
@@ -40,6 +49,17 @@ const (
 	HealConverges      Proof = "heal-converges"
 	ReturnedNodeServes Proof = "returned-node-serves"
 	EveryNodeRestarted Proof = "every-node-restarted"
+	LeaderStruck       Proof = "leader-struck"
+	PublishRefused     Proof = "publish-refused"
+	ConfirmUnclear     Proof = "confirm-unclear"
+	DeliveredTwice     Proof = "delivered-twice"
+	ConsumerCutOff     Proof = "consumer-cut-off"
+	SomeWorkFailed     Proof = "some-work-failed"
+	SomeParked         Proof = "some-parked"
+	TargetAway         Proof = "target-away"
+	RetriesSpanFault   Proof = "retries-span-fault"
+	ParkedReturn       Proof = "parked-return"
+	PublishersBlocked  Proof = "publishers-blocked"
 )
 
 // Run identifies one invocation of a target.
@@ -70,10 +90,27 @@ type Header struct {
 	MaxGap Offset `json:"max_gap,omitempty"`
 	// Expects makes the scenario a control: it passes only if this rule fires.
 	Expects verdict.Rule `json:"expects,omitempty"`
+	// MaxAttempts is the budget of PoisonIsParked, and Delays are those of RetriesBackOff, by retry.
+	MaxAttempts int      `json:"max_attempts,omitempty"`
+	Delays      []Offset `json:"delays,omitempty"`
+	// Halves are judged apart, each by its own events.
+	Halves []Half `json:"halves,omitempty"`
 	// Schedule names the faults that the seed chose.
 	Schedule []string `json:"schedule,omitempty"`
 	// Repeat is a command that repeats the run and keeps its cluster.
 	Repeat string `json:"repeat,omitempty"`
+}
+
+// Half is one of the set-ups that a scenario compares.
+type Half struct {
+	Name string       `json:"name"`
+	Role verdict.Role `json:"role"`
+	// Setting is what tells it from the other halves.
+	Setting string `json:"setting"`
+	// Expects is the rule that a mistake must see fire.
+	Expects verdict.Rule `json:"expects,omitempty"`
+	// Proofs are asked of it besides the scenario's.
+	Proofs []Proof `json:"proofs,omitempty"`
 }
 
 // Cluster describes what a history was recorded on.

@@ -132,7 +132,14 @@ func (e Event) validate() error {
 		complete = len(e.Nodes) > 0
 	case Drained:
 		complete = e.Drain != nil
-	case Deliver, Ack, Reject: // a stranger's message may have no id
+	case Metrics:
+		complete = e.Depth != nil
+	case Measured:
+		complete = e.Measure != nil
+	case Skip:
+		complete = e.Reason != ""
+	case Deliver, Ack, Reject, Requeue, WorkFailed, Handled: // a stranger's message may have no id
+	case Subscribe, Die, Tally, Blocked:
 	case Struck, Elected, Effect, Heal, Restored, Healed, Split, TrafficOn, TrafficOff, Lapse, Stall, Batch, Gone, End:
 	default:
 		return fmt.Errorf("%q is no known event", e.Kind)

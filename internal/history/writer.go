@@ -17,6 +17,11 @@ import (
 
 // Writer appends events to a history file. It is safe for concurrent use.
 type Writer struct {
+	*output
+	half string
+}
+
+type output struct {
 	mu     sync.Mutex
 	file   *os.File
 	buffer *bufio.Writer
@@ -51,7 +56,7 @@ func Append(path string, header Header) (*Writer, error) {
 	if err := mendLastLine(file); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	w := &Writer{file: file, buffer: bufio.NewWriterSize(file, 64<<10), opened: time.Now()}
+	w := &Writer{output: &output{file: file, buffer: bufio.NewWriterSize(file, 64<<10), opened: time.Now()}}
 	w.lines = json.NewEncoder(w.buffer)
 	w.openedAt = Offset(w.opened.Sub(header.Started).Microseconds())
 	return w, nil
@@ -75,6 +80,9 @@ func mendLastLine(file *os.File) error {
 	return file.Truncate(size - int64(len(last)))
 }
 
+// Half is a writer to the same file, whose events belong to the named half.
+func (w *Writer) Half(name string) *Writer { return &Writer{w.output, name} }
+
 // Record stamps events with the time and writes them. Once it returns they
 // outlive this process, so it is safe to do what they announce.
 func (w *Writer) Record(events ...Event) error {
@@ -82,7 +90,7 @@ func (w *Writer) Record(events ...Event) error {
 	defer w.mu.Unlock()
 	now := w.openedAt + Offset(time.Since(w.opened).Microseconds())
 	for i := range events {
-		events[i].At = now
+		events[i].At, events[i].Half = now, w.half
 		if err := w.lines.Encode(&events[i]); err != nil {
 			return fmt.Errorf("recording the history: %w", err)
 		}

@@ -17,19 +17,14 @@ func confirmedIsDelivered(l *ledger) []verdict.Finding {
 		if q.lost.total > 0 {
 			findings = append(findings, q.lost.damage(verdict.ConfirmedLost, q, l.storyOfLoss(q), l.remedyForLoss(q))...)
 		}
-		if q.closing == nil {
-			findings = append(findings, l.doubt("not-drained",
-				fmt.Sprintf("queue %s is not proven drained: %s", q.name, cmp.Or(q.badDrain, "it was not read to its end")),
-				"A drain needs a majority of the members up, and no other consumer.")...)
-		}
 	}
-	return findings
+	return append(findings, l.undrained()...)
 }
 
 func (l *ledger) storyOfLoss(q *queue) string {
 	story := count(q.lost.total, "confirmed message") + " never arrived"
 	first := q.byID[history.MessageID(q.lost.examples[0].ID)]
-	if i := slices.IndexFunc(l.faults, func(f *fault) bool { return f.at >= first.confirmedAt }); i >= 0 {
+	if i := slices.IndexFunc(l.faults, func(f *fault) bool { return f.at >= first.at }); i >= 0 {
 		story += fmt.Sprintf("; the first was confirmed before the %s", l.faults[i])
 	} else if f := l.lastFault(); f != nil {
 		story += fmt.Sprintf("; the first was confirmed after the %s began", f)

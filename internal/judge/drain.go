@@ -1,11 +1,13 @@
 package judge
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/quorumgate/quorumgate/internal/history"
 	"github.com/quorumgate/quorumgate/internal/quorum"
+	"github.com/quorumgate/quorumgate/internal/verdict"
 )
 
 // closeQueue writes off what is still awaited, if the queue is proven drained
@@ -19,13 +21,35 @@ func (l *ledger) closeQueue(e history.Event) {
 		}
 	}
 	q.closing = &e
-	for _, a := range q.accounts {
-		if a.confirmed && !a.delivered() && !a.lost {
-			a.lost = true
-			l.counts.Lost++
-			q.lost.add(l.example(a.id, history.Confirm, a.confirmedBy.Value(), a.confirmedAt))
+	for _, keeper := range []*queue{q, q.main} {
+		if !keeper.closed() {
+			continue
+		}
+		for _, a := range keeper.accounts {
+			if a.confirmed && !a.delivered() && !a.lost {
+				a.lost = true
+				l.counts.Lost++
+				keeper.lost.add(l.firstSeen(a))
+			}
 		}
 	}
+}
+
+// closed is true if the queue is proven drained or gone, and after it each side queue that its messages can move to.
+func (q *queue) closed() bool {
+	return q.closing != nil && !slices.ContainsFunc(q.sides, func(side *queue) bool { return side.closing == nil || side.closing.At < q.closing.At })
+}
+
+// undrained doubts each queue that is not closed. Only then can anything be said of what never turned up.
+func (l *ledger) undrained() (doubts []verdict.Finding) {
+	for _, q := range l.queues {
+		if !q.closed() {
+			doubts = append(doubts, l.doubt("not-drained",
+				fmt.Sprintf("queue %s is not proven drained: %s", q.name, cmp.Or(q.badDrain, "it was not read to its end")),
+				"A drain needs a majority of the members up, and no other consumer.")...)
+		}
+	}
+	return doubts
 }
 
 // flawOfDrain says why the evidence does not prove the queue empty, or nothing if it does.

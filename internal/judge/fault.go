@@ -29,6 +29,9 @@ type fault struct {
 type heal struct {
 	at     history.Offset
 	healed *history.Event
+	// silence is for how long nothing had been confirmed when it began, with so many publishes unanswered.
+	silence    history.Offset
+	unanswered int
 	// wroteMeanwhile is true if anything was confirmed between the heal's start and its end.
 	wroteMeanwhile bool
 	writes         writes
@@ -36,10 +39,10 @@ type heal struct {
 
 func (l *ledger) inject(e history.Event) {
 	q := l.queue(e.Queue)
-	f := &fault{Fault: *e.Fault, queue: q, at: e.At, before: raftOf(e), backlog: q.awaited, inFlight: l.inFlight}
+	f := &fault{Fault: *e.Fault, queue: q, at: e.At, before: raftOf(e), backlog: q.awaited + q.failing, inFlight: l.inFlight}
 	l.faults = append(l.faults, f)
 	size := l.header.Cluster.Nodes
-	if f.spare = size - len(l.away()) - quorum.Majority(size); f.spare < 0 {
+	if f.spare = size - len(l.away()) - quorum.Majority(size); f.spare < 0 || f.Kind == history.Alarm {
 		l.gaps.loseMajority(e.At)
 	}
 }
@@ -60,7 +63,7 @@ func (l *ledger) followFault(e history.Event) {
 
 func (l *ledger) followHeal(e history.Event) {
 	if e.Kind == history.Heal {
-		h := &heal{at: e.At}
+		h := &heal{at: e.At, silence: e.At - l.gaps.overall.since, unanswered: l.inFlight}
 		for _, f := range l.inForce() {
 			f.heal = h
 		}
@@ -115,7 +118,7 @@ func (f *fault) replacedLeader() bool {
 
 // bit is true if the fault had its effect, an election included where one was due.
 func (f *fault) bit() bool {
-	electionDue := f.struck(f.before.Leader) && f.spare >= 0 && f.queue.members > 1
+	electionDue := f.struck(f.before.Leader) && f.spare >= 0 && f.queue.members > 1 && f.Kind != history.Alarm
 	return f.proven && (!electionDue || f.replacedLeader())
 }
 

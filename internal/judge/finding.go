@@ -2,6 +2,7 @@ package judge
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/quorumgate/quorumgate/internal/history"
 	"github.com/quorumgate/quorumgate/internal/quorum"
@@ -55,9 +56,47 @@ func (l *ledger) example(id history.MessageID, kind history.Kind, node quorum.No
 	return verdict.Example{ID: string(id), Event: string(kind), Node: string(node), Time: l.header.Time(at)}
 }
 
+func (l *ledger) exampleOf(e history.Event) verdict.Example {
+	return l.example(e.ID, e.Kind, e.Node, e.At)
+}
+
+// firstSeen is an example by the first that is known of the message, once it was sent.
+func (l *ledger) firstSeen(a *account) verdict.Example {
+	if a.confirmed {
+		return l.example(a.id, history.Confirm, a.node.Value(), a.at)
+	}
+	return l.example(a.id, history.Publish, a.node.Value(), a.at)
+}
+
 func count(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// withoutRepeats drops what another check has said already.
+func withoutRepeats(findings []verdict.Finding) (kept []verdict.Finding) {
+	for _, f := range findings {
+		if !slices.ContainsFunc(kept, func(k verdict.Finding) bool {
+			return k.Rule == f.Rule && k.Subject == f.Subject && k.Message == f.Message
+		}) {
+			kept = append(kept, f)
+		}
+	}
+	return kept
+}
+
+// damageWhere reports the messages that harmed accepts, queue by queue. It doubts the queues that are not drained.
+func (l *ledger) damageWhere(harmed func(*queue, *account) bool, rule verdict.Rule, story, remedy string) (findings []verdict.Finding) {
+	for _, q := range l.queues {
+		var s sample
+		for _, a := range q.accounts {
+			if harmed(q, a) {
+				s.add(l.firstSeen(a))
+			}
+		}
+		findings = append(findings, s.damage(rule, q, count(s.total, "message")+" "+story, remedy)...)
+	}
+	return append(findings, l.undrained()...)
 }

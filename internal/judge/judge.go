@@ -19,6 +19,15 @@ var guarantees = map[history.Guarantee]check{
 	history.NothingUnexpected:       nothingUnexpected,
 	history.MinorityConfirmsNothing: minorityConfirmsNothing,
 	history.GapWithinBudget:         gapWithinBudget,
+	history.SentIsStored:            sentIsStored,
+	history.DeliveredIsHandled:      deliveredIsHandled,
+	history.OneEffectPerMessage:     oneEffectPerMessage,
+	history.PoisonIsParked:          poisonIsParked,
+	history.RoutedExactly:           routedExactly,
+	history.PrefetchHolds:           prefetchHolds,
+	history.RetriesBackOff:          retriesBackOff,
+	history.ReplayIsFaithful:        replayIsFaithful,
+	history.MetricsAgree:            metricsAgree,
 }
 
 var proofs = map[history.Proof]check{
@@ -34,25 +43,44 @@ var proofs = map[history.Proof]check{
 	history.HealConverges:      healConverges,
 	history.ReturnedNodeServes: returnedNodeServes,
 	history.EveryNodeRestarted: everyNodeRestarted,
+	history.LeaderStruck:       leaderStruck,
+	history.PublishRefused:     publishRefused,
+	history.ConfirmUnclear:     confirmUnclear,
+	history.DeliveredTwice:     deliveredTwice,
+	history.ConsumerCutOff:     consumerCutOff,
+	history.SomeWorkFailed:     someWorkFailed,
+	history.SomeParked:         someParked,
+	history.TargetAway:         targetAway,
+	history.RetriesSpanFault:   retriesSpanFault,
+	history.ParkedReturn:       parkedReturn,
+	history.PublishersBlocked:  publishersBlocked,
 }
 
 // History judges one history. Its only error is the first that events yields.
 func History(header history.Header, events iter.Seq2[history.Event, error]) (verdict.Scenario, error) {
-	l := newLedger(header)
+	books := openBooks(header)
 	for event, err := range events {
 		if err != nil {
 			return verdict.Scenario{}, err
 		}
-		l.enter(event)
+		books.enter(event)
 	}
-	findings := slices.Concat(runChecks(l, guarantees, header.Guarantees), runChecks(l, proofs, header.Proofs), l.warnings)
+	if len(header.Halves) == 0 {
+		return books[0].judge(), nil
+	}
+	return compare(header, books), nil
+}
+
+func (l *ledger) judge() verdict.Scenario {
+	l.countWork()
+	findings := slices.Concat(runChecks(l, guarantees, l.header.Guarantees), runChecks(l, proofs, l.header.Proofs), l.warnings)
 	findings = asControl(l, findings)
 	if unsound := soundness(l); unsound != nil {
 		// Damage stands, but the other doubts only follow from this one.
-		findings = slices.DeleteFunc(findings, func(f verdict.Finding) bool { return f.Severity == verdict.Doubt })
+		findings = slices.DeleteFunc(findings, isDoubt)
 		findings = append(findings, unsound...)
 	}
-	return summarize(l, findings), nil
+	return summarize(l, withoutRepeats(findings))
 }
 
 // Missing is the verdict on a scenario that left no history.

@@ -46,7 +46,7 @@ func (l *ledger) watchPublish(e history.Event) {
 func (l *ledger) watchConfirm(e history.Event) {
 	for _, f := range l.inForce() {
 		if w := f.watch; w != nil && w.sent[attempt{e.ID, e.Resend}] {
-			w.confirmed.add(l.example(e.ID, e.Kind, e.Node, e.At))
+			w.confirmed.add(l.exampleOf(e))
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package judge_test
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -45,7 +46,7 @@ func (s *story) tell(events ...history.Event) *story {
 
 // wait appends an event after a pause.
 func (s *story) wait(pause time.Duration, e history.Event) *story {
-	e.Queue, e.At = queue, history.Offset(pause.Microseconds())
+	e.Queue, e.At = cmp.Or(e.Queue, queue), history.Offset(pause.Microseconds())
 	if len(s.events) > 0 {
 		e.At += s.events[len(s.events)-1].At
 	}
@@ -75,7 +76,7 @@ func (s *story) drop(kind history.Kind, id history.MessageID) *story {
 func (s *story) before(kind history.Kind, events ...history.Event) *story {
 	at := s.index(kind, "")
 	for i := range events {
-		events[i].Queue, events[i].At = queue, s.events[at].At
+		events[i].Queue, events[i].At = cmp.Or(events[i].Queue, queue), s.events[at].At
 	}
 	s.events = slices.Insert(s.events, at, events...)
 	return s

@@ -12,10 +12,13 @@ func summarize(l *ledger, findings []verdict.Finding) verdict.Scenario {
 		Name: l.header.Scenario, Outcome: verdict.OutcomeOf(findings),
 		Broker: cluster.Broker, Image: cluster.Image, Nodes: cluster.Nodes, Timing: cluster.Timing, OwnConf: cluster.OwnConf,
 		Counts: l.counts, NotProven: notProven(cluster), Repeat: l.header.Repeat,
-		Expects: l.header.Expects, Schedule: l.header.Schedule, Gap: l.gaps.summary(),
+		Expects: l.header.Expects, Schedule: l.header.Schedule, Gap: l.gaps.summary(), Measures: l.measures,
 		Guarantees: []string{}, Faults: []verdict.Fault{}, Findings: append([]verdict.Finding{}, findings...),
 	}
 	s.Counts.Duplicated = s.Counts.Redelivered + s.Counts.Republished
+	if l.end != nil && l.end.Reason == "" && s.Counts == (verdict.Counts{}) {
+		s.SkipReason = l.skip
+	}
 	for _, guarantee := range l.header.Guarantees {
 		s.Guarantees = append(s.Guarantees, string(guarantee))
 	}
@@ -23,7 +26,7 @@ func summarize(l *ledger, findings []verdict.Finding) verdict.Scenario {
 		s.Faults = append(s.Faults, f.summary())
 	}
 	for _, q := range l.queues {
-		if e := q.closing; e != nil && e.Kind == history.Drained {
+		if e := q.closing; e != nil && e.Kind == history.Drained && s.Drain == nil {
 			s.Drain = &verdict.Drain{TalkedTo: string(e.Node), Leader: string(e.Raft.Leader), Term: e.Raft.Term}
 		}
 		for _, a := range q.accounts {

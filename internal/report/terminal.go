@@ -62,6 +62,12 @@ func (t *Terminal) Say(text string) { t.line(Printable(text)) }
 
 // Table prints rows in aligned columns.
 func (t *Terminal) Table(rows [][]string) {
+	for _, line := range aligned(rows) {
+		t.line(line)
+	}
+}
+
+func aligned(rows [][]string) (lines []string) {
 	var table strings.Builder
 	columns := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
@@ -69,8 +75,9 @@ func (t *Terminal) Table(rows [][]string) {
 	}
 	_ = columns.Flush()
 	for line := range strings.Lines(table.String()) {
-		t.line(strings.TrimRight(line, " \n"))
+		lines = append(lines, strings.TrimRight(line, " \n"))
 	}
+	return lines
 }
 
 // Warn prints a warning.

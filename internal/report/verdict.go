@@ -21,26 +21,18 @@ func (t *Terminal) Verdict(v verdict.Run, folder string, cause error) {
 		if s.Broker == "" && len(v.Scenarios) > 1 && cause != nil {
 			continue // it did not run, for the reason that comes last; the tally names it
 		}
-		t.line("")
-		t.headline(s.Outcome, title(s))
-		for _, fact := range facts(s) {
-			t.detail(fact)
-		}
-		for _, finding := range s.Findings {
-			if cause == nil || finding.Message != cause.Error() {
-				t.finding(finding)
-			}
-		}
-		if s.Outcome != verdict.Pass && s.Repeat != "" {
-			t.detail("repeat it, and keep the cluster: " + s.Repeat)
-		}
+		t.scenario(s, cause)
 		for _, limit := range s.NotProven {
 			if s.Outcome == verdict.Pass && !slices.Contains(notProven, limit) {
 				notProven = append(notProven, limit)
 			}
 		}
 	}
-	if len(v.Scenarios) > 1 {
+	for _, name := range v.Skipped {
+		t.line("")
+		t.line(t.paint(faint, "SKIPPED") + "  " + Printable(name+": "+v.SkipReasons[name]))
+	}
+	if len(v.Scenarios) > 1 || len(v.Skipped) > 0 {
 		t.line("")
 		t.headline(v.Outcome, tally(v))
 	}
@@ -52,6 +44,23 @@ func (t *Terminal) Verdict(v verdict.Run, folder string, cause error) {
 		where = fmt.Sprintf("histories in %s; verdict in %s", v.Judged, folder)
 	}
 	t.detail(fmt.Sprintf("seed %d; %s", v.Seed, where))
+}
+
+func (t *Terminal) scenario(s verdict.Scenario, cause error) {
+	t.line("")
+	t.headline(s.Outcome, title(s))
+	for _, fact := range facts(s) {
+		t.detail(fact)
+	}
+	for _, finding := range s.Findings {
+		inTable := finding.Severity == verdict.Expected && s.Halves != nil
+		if !inTable && (cause == nil || finding.Message != cause.Error()) {
+			t.finding(finding, s.Halves != nil)
+		}
+	}
+	if s.Outcome != verdict.Pass && s.Repeat != "" {
+		t.detail("repeat it, and keep the cluster: " + s.Repeat)
+	}
 }
 
 func (t *Terminal) detail(text string) { t.line(indent + Printable(text)) }
@@ -72,6 +81,9 @@ func tally(v verdict.Run) string {
 			text += fmt.Sprintf("; %s: %s", outcome, strings.Join(names[outcome], ", "))
 		}
 	}
+	if len(v.Skipped) > 0 {
+		text += "; skipped: " + strings.Join(v.Skipped, ", ")
+	}
 	return text
 }
 
@@ -91,6 +103,12 @@ func facts(s verdict.Scenario) []string {
 		return nil
 	}
 	facts := []string{counts(s)}
+	if s.Halves != nil {
+		facts = aligned(comparison(s.Halves))
+	}
+	for _, m := range s.Measures {
+		facts = append(facts, m.Name+": "+figure(m))
+	}
 	if s.Gap != nil {
 		facts = append(facts, gap(s))
 	}
@@ -155,6 +173,11 @@ func counts(s verdict.Scenario) string {
 		{"lost", c.Lost, s.Drain != nil},
 		{"duplicated", c.Duplicated, true},
 		{"unexpected", c.Unexpected, true},
+		{"never stored", c.Unstored, false},
+		{"parked", c.Parked, false},
+		{"effects", c.Effects, false},
+		{"doubled", c.Doubled, c.Effects > 0},
+		{"unhandled", c.Unhandled, false},
 	} {
 		if count.always || count.value > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", count.value, count.name))
@@ -163,7 +186,7 @@ func counts(s verdict.Scenario) string {
 	return strings.Join(parts, ", ")
 }
 
-func (t *Terminal) finding(f verdict.Finding) {
+func (t *Terminal) finding(f verdict.Finding, withSubject bool) {
 	colour := yellow
 	if f.Severity == verdict.Error {
 		colour = red
@@ -171,6 +194,9 @@ func (t *Terminal) finding(f verdict.Finding) {
 	label := string(f.Rule)
 	if f.Severity == verdict.Warning || f.Severity == verdict.Expected {
 		label += " (" + string(f.Severity) + ")"
+	}
+	if withSubject {
+		label += " in " + f.Subject
 	}
 	t.line(indent + t.paint(colour, label+":") + " " + Printable(f.Message))
 	for _, e := range f.Examples[:min(len(f.Examples), shownExamples)] {

@@ -100,6 +100,9 @@ func NotRun(run history.Run, cause error) verdict.Run {
 	return runRecord{Run: run, Reason: cause.Error()}.verdict(nil)
 }
 
+// SaveFeatures writes features.json.
+func (f Folder) SaveFeatures(table any) error { return f.write("features.json", table) }
+
 func (f Folder) save(v verdict.Run) error { return f.write(verdictFile, v) }
 
 func (f Folder) write(name string, content any) error {

@@ -96,11 +96,15 @@ func (r runRecord) verdict(scenarios []verdict.Scenario) verdict.Run {
 	slices.SortStableFunc(scenarios, func(a, b verdict.Scenario) int {
 		return cmp.Compare(slices.Index(r.Run.Scenarios, a.Name), slices.Index(r.Run.Scenarios, b.Name))
 	})
-	return verdict.Run{
-		Format: verdict.Format, Outcome: verdict.Overall(scenarios),
-		ID: r.Run.ID, Started: r.Run.Started, Seed: r.Run.Seed,
-		Skipped: []string{}, Scenarios: append([]verdict.Scenario{}, scenarios...),
+	v := verdict.Run{
+		Format: verdict.Format, ID: r.Run.ID, Started: r.Run.Started, Seed: r.Run.Seed,
+		Skipped: []string{}, Scenarios: []verdict.Scenario{},
 	}
+	for _, s := range scenarios {
+		v.Add(s)
+	}
+	v.Outcome = verdict.Overall(v.Scenarios)
+	return v
 }
 
 func readRecord(path string) (record runRecord, _ error) {

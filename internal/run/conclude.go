@@ -103,5 +103,8 @@ func firstFinding(v verdict.Run, severity verdict.Severity) string {
 			}
 		}
 	}
+	if len(v.Skipped) > 0 {
+		return "no scenario that was asked for applies to this series"
+	}
 	return "no scenario was judged"
 }

@@ -10,7 +10,7 @@ const (
 	Error   Severity = "error"
 	Doubt   Severity = "inconclusive"
 	Warning Severity = "warning"
-	// Expected is the damage that a control set out to do.
+	// Expected is the damage that a control or a mistake set out to do.
 	Expected Severity = "expected"
 )
 
@@ -24,6 +24,15 @@ const (
 	BodyChanged       Rule = "body-changed"
 	MinorityConfirmed Rule = "minority-confirmed"
 	GapTooLong        Rule = "gap-too-long"
+	NeverStored       Rule = "never-stored"
+	EffectMissing     Rule = "effect-missing"
+	EffectDoubled     Rule = "effect-doubled"
+	PoisonUnparked    Rule = "poison-unparked"
+	Misrouted         Rule = "misrouted"
+	PrefetchExceeded  Rule = "prefetch-exceeded"
+	BackoffBroken     Rule = "backoff-broken"
+	ReplayDiffers     Rule = "replay-differs"
+	MetricsDisagree   Rule = "metrics-disagree"
 )
 
 // Finding is one thing that the judge has to say.
@@ -40,7 +49,7 @@ type Finding struct {
 // Example is one message that a finding concerns.
 type Example struct {
 	ID string `json:"id"`
-	// Event is what Node did with the message at Time: confirm or deliver.
+	// Event is what happened to the message on Node at Time: publish, confirm or deliver.
 	Event string    `json:"event"`
 	Node  string    `json:"node"`
 	Time  time.Time `json:"time"`

@@ -1,7 +1,10 @@
 // Package verdict defines what a run concludes. Its JSON form is verdict.json.
 package verdict
 
-import "time"
+import (
+	"reflect"
+	"time"
+)
 
 // Format is the version of verdict.json.
 const Format = 1
@@ -24,9 +27,23 @@ type Run struct {
 	Started time.Time `json:"started"`
 	Seed    uint64    `json:"seed"`
 	// Judged is the folder that `judge` was given. A run's own verdict has none.
-	Judged    string     `json:"judged,omitempty"`
-	Skipped   []string   `json:"skipped"`
-	Scenarios []Scenario `json:"scenarios"`
+	Judged string `json:"judged,omitempty"`
+	// Skipped names the scenarios that do not apply to the series, and SkipReasons says why, by name.
+	Skipped     []string          `json:"skipped"`
+	SkipReasons map[string]string `json:"skip_reasons,omitempty"`
+	Scenarios   []Scenario        `json:"scenarios"`
+}
+
+// Add lists a scenario, or else names it as skipped.
+func (r *Run) Add(s Scenario) {
+	if s.SkipReason == "" {
+		r.Scenarios = append(r.Scenarios, s)
+		return
+	}
+	if r.SkipReasons == nil {
+		r.SkipReasons = map[string]string{}
+	}
+	r.Skipped, r.SkipReasons[s.Name] = append(r.Skipped, s.Name), s.SkipReason
 }
 
 // Scenario is the verdict on one history.
@@ -51,7 +68,37 @@ type Scenario struct {
 	Findings  []Finding `json:"findings"`
 	NotProven []string  `json:"not_proven"`
 	// Repeat is a command that repeats the run and keeps its cluster.
-	Repeat string `json:"repeat,omitempty"`
+	Repeat   string    `json:"repeat,omitempty"`
+	Measures []Measure `json:"measures,omitempty"`
+	// Halves are the set-ups that the scenario compares. Its own counts and findings are the sum of theirs.
+	Halves []Half `json:"halves,omitempty"`
+	// SkipReason says why the scenario does not apply to the series. The run then lists it apart.
+	SkipReason string `json:"-"`
+}
+
+// Role is what a half is to its scenario.
+type Role string
+
+// A Mistake must do damage, and a Remedy none. A Variant is one of several set-ups that are measured alike.
+const (
+	Mistake Role = "mistake"
+	Remedy  Role = "remedy"
+	Variant Role = "variant"
+)
+
+// Half is the verdict on one set-up, as if it were a scenario of its own.
+type Half struct {
+	Role Role `json:"role"`
+	// Setting is what tells it from the other halves.
+	Setting string `json:"setting"`
+	Scenario
+}
+
+// Measure is a figure that is reported, and not judged.
+type Measure struct {
+	Name  string  `json:"name"`
+	Value float64 `json:"value"`
+	Unit  string  `json:"unit"`
 }
 
 // Counts sums up the accounts of all messages.
@@ -74,6 +121,24 @@ type Counts struct {
 	RefusedDelivered int `json:"refused_delivered"`
 	// OutOfOrder counts first deliveries to a consumer that already had a later message of the same publisher.
 	OutOfOrder int `json:"out_of_order"`
+
+	// Unstored counts messages that were sent, never confirmed, and never arrived, where a scenario claims that all do.
+	Unstored int `json:"unstored,omitempty"`
+	// Parked counts messages that ended in a dead-letter queue, or the queue of an alternate exchange.
+	Parked int `json:"parked,omitempty"`
+	// Effects counts the rows in the consumers' database, and Doubled those after a message's first.
+	Effects int `json:"effects,omitempty"`
+	Doubled int `json:"doubled,omitempty"`
+	// Unhandled counts messages that were delivered, had no effect, and are in no queue.
+	Unhandled int `json:"unhandled,omitempty"`
+}
+
+// Add adds every count of other.
+func (c *Counts) Add(other Counts) {
+	sum, more := reflect.ValueOf(c).Elem(), reflect.ValueOf(other)
+	for i := range sum.NumField() {
+		sum.Field(i).SetInt(sum.Field(i).Int() + more.Field(i).Int())
+	}
 }
 
 // Millis is a duration in milliseconds.

@@ -1,0 +1,78 @@
+package judge
+
+import (
+	"slices"
+
+	"github.com/quorumgate/quorumgate/internal/history"
+	"github.com/quorumgate/quorumgate/internal/verdict"
+)
+
+// A remedy that met no trouble proves nothing. Each of these proofs wants one kind to have happened.
+
+func (l *ledger) wantTrouble(happened bool, otherwise string) []verdict.Finding {
+	if happened {
+		return nil
+	}
+	return l.doubt("trouble-missed", otherwise, runAgain)
+}
+
+func leaderStruck(l *ledger) []verdict.Finding {
+	return l.wantFault("struck the queue's leader with messages at stake", func(f *fault) bool {
+		return f.bit() && f.struck(f.before.Leader) && f.backlog+f.inFlight > 0
+	})
+}
+
+func publishRefused(l *ledger) []verdict.Finding {
+	return l.wantTrouble(l.counts.Refused > 0, "no publish was returned or nacked")
+}
+
+func confirmUnclear(l *ledger) []verdict.Finding {
+	return l.wantTrouble(l.counts.Unknown > 0, "every publish was answered")
+}
+
+func deliveredTwice(l *ledger) []verdict.Finding {
+	return l.wantTrouble(l.counts.Redelivered+l.counts.Republished > 0, "no message arrived twice")
+}
+
+func consumerCutOff(l *ledger) []verdict.Finding {
+	return l.wantTrouble(slices.ContainsFunc(l.workers, func(w *worker) bool { return w.cutOff }), "no consumer died, or lost its connection while it held messages")
+}
+
+func someWorkFailed(l *ledger) []verdict.Finding {
+	return l.wantTrouble(l.anyWork(func(w *work) bool { return w.failures > 0 }), "the work failed on no message")
+}
+
+func someParked(l *ledger) []verdict.Finding {
+	return l.wantTrouble(l.counts.Parked > 0, "no message was found in a side queue")
+}
+
+func targetAway(l *ledger) []verdict.Finding {
+	return l.wantTrouble(l.anyWork(func(w *work) bool { return w.rejectedInOutage }), "no message was rejected while its dead-letter queue was away")
+}
+
+// retriesSpanFault wants a retry that was sent before the fault began, and one that came back after that.
+func retriesSpanFault(l *ledger) []verdict.Finding {
+	f := l.lastFault()
+	var before, after bool
+	for _, a := range l.eachAccount {
+		if a.work == nil || f == nil {
+			continue
+		}
+		for _, r := range a.work.retries {
+			before, after = before || r.sent < f.at, after || r.returned > f.at
+		}
+	}
+	return l.wantTrouble(before && after, "the fault did not come between retries")
+}
+
+// parkedReturn wants messages to have been taken from a side queue, and none left there.
+func parkedReturn(l *ledger) []verdict.Finding {
+	return l.wantTrouble(l.counts.Parked == 0 && l.anyWork(func(w *work) bool { return w.copiesAside > 0 }), "not every parked message was sent back to its queue")
+}
+
+// publishersBlocked wants the broker to say that it blocks, and to confirm nothing for a while, until the alarm ends.
+func publishersBlocked(l *ledger) []verdict.Finding {
+	return l.wantFault("was a memory alarm that blocked the publishers", func(f *fault) bool {
+		return f.Kind == history.Alarm && l.blocked && f.heal != nil && f.heal.unanswered > 0 && f.heal.silence.Duration() >= shortestWatch
+	})
+}
