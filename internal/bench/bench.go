@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"strconv"
+	"strings"
 
 	"github.com/quorumgate/quorumgate/internal/run"
 	"github.com/quorumgate/quorumgate/internal/scenario"
@@ -47,7 +48,7 @@ func Run(ctx context.Context) error {
 			Run: r, binary: binary, image: image, scratch: scratch, rows: [][]string{{"", "measured", "target"}},
 			env: []string{"QG_IMAGE=" + image, "QG_NAME=" + r.Settings.Name, "QG_OUT=" + scratch, "QG_KEEP=false"},
 		}
-		for _, part := range []func(context.Context) error{b.verify, b.scaling, b.faults, b.judging, b.recording} {
+		for _, part := range []func(context.Context) error{b.verify, b.scaling, b.targets, b.judging, b.recording} {
 			if err := part(ctx); err != nil {
 				return err
 			}
@@ -118,10 +119,19 @@ func (b *bench) scaling(ctx context.Context) error {
 	return err
 }
 
-func (b *bench) faults(ctx context.Context) error {
-	c, err := b.time(ctx, "scenario faults", nil, b.binary, "scenario", "faults")
-	b.row("scenario faults", c.String(), "")
-	b.againstBaseline("scenario faults", c, "at most 7")
-	b.row("scenario faults, memory", c.memory(), "under 100 MB")
-	return err
+func (b *bench) targets(ctx context.Context) error {
+	for _, target := range []struct{ words, goal string }{
+		{"scenario faults", "at most 7"},
+		{"scenario chain,patterns", "at most 6"},
+		{"features", "at most 1.5"},
+	} {
+		c, err := b.time(ctx, target.words, nil, append([]string{b.binary}, strings.Fields(target.words)...)...)
+		if err != nil {
+			return err
+		}
+		b.row(target.words, c.String(), "")
+		b.againstBaseline(target.words, c, target.goal)
+		b.row(target.words+", memory", c.memory(), "under 100 MB")
+	}
+	return nil
 }

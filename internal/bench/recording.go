@@ -24,7 +24,7 @@ type loop struct {
 	published, consumed []cost
 }
 
-// recording has our traffic take turns with bare loops on one queue.
+// recording has our traffic take turns with bare loops on one node.
 func (b *bench) recording(ctx context.Context) error {
 	scenario.ClaimTemporary(b.Run)
 	c, _, err := scenario.Boot(ctx, b.Run, cluster.SpecOf(b.Settings), b.image)
@@ -33,9 +33,6 @@ func (b *bench) recording(ctx context.Context) error {
 	}
 	defer c.Close()
 	queue, node := cluster.Queue{Cluster: c, Name: "quorumgate.bench"}, c.Nodes[0]
-	if _, err := queue.Declare(ctx, node); err != nil {
-		return err
-	}
 	log, err := history.Create(filepath.Join(b.scratch, "traffic.jsonl"), history.Header{Started: time.Now()})
 	if err != nil {
 		return err
@@ -45,7 +42,7 @@ func (b *bench) recording(ctx context.Context) error {
 	ours, theirs := &loop{publish: with.publish, consume: with.consume}, &loop{publish: without.publish, consume: without.consume}
 	err = b.Terminal.Step("traffic, in turns with bare loops", func() (_ string, err error) {
 		for i := 0; i < 2*recordingRounds && err == nil; i++ {
-			err = []*loop{ours, theirs}[i%2].take(ctx)
+			err = []*loop{ours, theirs}[i%2].take(ctx, queue)
 		}
 		return "", err
 	})
@@ -62,7 +59,14 @@ func (b *bench) compareRates(what string, ours, theirs cost) {
 	b.row(what+" / bare loop", theirs.times(ours), "at least 0.9")
 }
 
-func (l *loop) take(ctx context.Context) error {
+// take starts with a new queue, since the last turn's final acks may have been lost.
+func (l *loop) take(ctx context.Context, queue cluster.Queue) error {
+	if err := queue.Delete(ctx); err != nil {
+		return err
+	}
+	if _, err := queue.Declare(ctx, queue.Nodes[0]); err != nil {
+		return err
+	}
 	published, err := timed(func() error { return l.publish(ctx, recordingMessages) })
 	if err != nil {
 		return err

@@ -4,9 +4,11 @@ package broker
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"net/netip"
+	"sync/atomic"
 	"time"
 
 	amqp "github.com/rabbitmq/amqp091-go"
@@ -36,7 +38,7 @@ type Endpoint struct {
 // itself, since that would hide what must be recorded.
 type Conn struct {
 	Node    quorum.Node
-	socket  net.Conn
+	socket  *socket
 	conn    *amqp.Connection
 	channel *amqp.Channel
 }
@@ -44,13 +46,13 @@ type Conn struct {
 // Dial connects and logs in. The broker's log knows the connection as client.
 func Dial(ctx context.Context, to Endpoint, client string) (*Conn, error) {
 	dialer := net.Dialer{Timeout: callPatience}
-	socket, err := dialer.DialContext(ctx, "tcp", to.Address.String())
+	tcp, err := dialer.DialContext(ctx, "tcp", to.Address.String())
 	if err != nil {
 		return nil, fmt.Errorf("connecting to %s: %w", to.Node, err)
 	}
-	c := &Conn{Node: to.Node, socket: socket}
+	c := &Conn{Node: to.Node, socket: &socket{Conn: tcp}}
 	err = c.call(ctx, "connecting", func() (err error) {
-		c.conn, err = amqp.Open(socket, amqp.Config{
+		c.conn, err = amqp.Open(c.socket, amqp.Config{
 			SASL:  []amqp.Authentication{&amqp.PlainAuth{Username: to.Login.User, Password: to.Login.Password}},
 			Vhost: "/", Locale: "en_US", Heartbeat: heartbeat,
 			Properties: amqp.Table{"product": "quorumgate", "connection_name": "quorumgate " + client},
@@ -61,7 +63,7 @@ func Dial(ctx context.Context, to Endpoint, client string) (*Conn, error) {
 		return err
 	})
 	if err != nil {
-		_ = socket.Close() // it has failed already
+		c.HangUp()
 		return nil, err
 	}
 	return c, nil
@@ -75,18 +77,54 @@ func (c *Conn) Version() string {
 
 // Close says goodbye if the broker listens, and hangs up either way.
 func (c *Conn) Close() {
-	hangUp := time.AfterFunc(closePatience, c.hangUp)
+	hangUp := time.AfterFunc(closePatience, c.HangUp)
 	defer hangUp.Stop()
 	_ = c.conn.Close() // a connection that is dead already is as good as closed
-	c.hangUp()
+	c.HangUp()
 }
 
-func (c *Conn) hangUp() { _ = c.socket.Close() }
+// HangUp drops the connection with no word to the broker, as the death of a process does.
+func (c *Conn) HangUp() { _ = c.socket.Close() }
+
+// Deafen loses all that the broker sends from now on, as a broken route back does.
+func (c *Conn) Deafen() { c.socket.deaf.Store(true) }
+
+// Sync returns once the broker has read all that was written before.
+func (c *Conn) Sync(ctx context.Context) error {
+	return c.call(ctx, "waiting for the channel", func() error {
+		return c.channel.ExchangeDeclarePassive("amq.direct", amqp.ExchangeDirect, true, false, false, false, nil)
+	})
+}
+
+type socket struct {
+	net.Conn
+	deaf atomic.Bool
+}
+
+func (s *socket) Read(buffer []byte) (int, error) {
+	for {
+		n, err := s.Conn.Read(buffer)
+		if !s.deaf.Load() {
+			return n, err
+		}
+		if err != nil {
+			return 0, err
+		}
+	}
+}
+
+// Refusal returns the broker's own words, if err is its answer to what it was asked.
+func Refusal(err error) (reason string, refused bool) {
+	if answer, ok := errors.AsType[*amqp.Error](err); ok && answer.Server {
+		return answer.Reason, true
+	}
+	return "", false
+}
 
 func (c *Conn) call(ctx context.Context, doing string, do func() error) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, callPatience, errSilent)
 	defer cancel()
-	defer context.AfterFunc(ctx, c.hangUp)()
+	defer context.AfterFunc(ctx, c.HangUp)()
 	err := do()
 	if err == nil {
 		return nil

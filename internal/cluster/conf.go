@@ -31,6 +31,7 @@ var fastTiming = []struct {
 	{"net_ticktime", setting{"kernel", "net_ticktime", "4"}},
 	{"raft.adaptive_failure_detector.poll_interval", setting{"aten", "poll_interval", "500"}},
 	{"consumer_disconnected_timeout", setting{"rabbit", "consumer_disconnected_timeout", "1000"}},
+	{"dead_letter_worker_publisher_confirm_timeout", setting{"rabbit", "dead_letter_worker_publisher_confirm_timeout", "2000"}},
 }
 
 func (c *Cluster) nodeEnv(spec Spec, number int, cookie string) []string {

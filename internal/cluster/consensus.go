@@ -20,10 +20,9 @@ type Consensus struct {
 	// Up lists the members that name this leader in this term.
 	Up []quorum.Node
 
-	// The rest is the leader's word. Held counts messages, ready or unacked.
-	Members   []quorum.Node
-	Held      int
-	Consumers int
+	// The rest is the leader's word.
+	Members []quorum.Node
+	Contents
 
 	applied map[quorum.Node]uint64
 	// unaware lists the nodes that know no such queue.
@@ -65,7 +64,7 @@ func consensusOf(views []view, members, nodes int) (Consensus, error) {
 		}
 		c := Consensus{
 			Leader: leader.node, Term: leader.Term, Members: leader.Members,
-			Held: leader.Held, Consumers: leader.Consumers, applied: map[quorum.Node]uint64{}, unaware: unaware,
+			Contents: leader.Contents, applied: map[quorum.Node]uint64{}, unaware: unaware,
 		}
 		for _, v := range views {
 			if v.Leader == c.Leader && v.Term == c.Term && (v.node == c.Leader || v.Role == Follower) {

@@ -44,6 +44,35 @@ func (n *Node) Pause(ctx context.Context) error {
 	return nil
 }
 
+// Squeeze leaves the node no memory to spare, and returns once it has raised its alarm.
+func (n *Node) Squeeze(ctx context.Context) (err error) {
+	if n.watermark, err = n.setWatermark(ctx, "{absolute, 1}"); err != nil {
+		return err
+	}
+	return n.awaitAlarm(ctx, true)
+}
+
+func (n *Node) relieve(ctx context.Context) error {
+	if n.watermark == "" {
+		return nil
+	}
+	if _, err := n.setWatermark(ctx, n.watermark); err != nil {
+		return err
+	}
+	n.watermark = ""
+	return n.awaitAlarm(ctx, false)
+}
+
+func (n *Node) awaitAlarm(ctx context.Context, raised bool) error {
+	return await.Until(ctx, string(n.Name)+" to raise or clear its alarm", exitPatience, func(ctx context.Context) error {
+		seen, err := n.standing(ctx)
+		if err == nil && raised != (seen.Alarms > 0) {
+			return fmt.Errorf("it has %d alarms", seen.Alarms)
+		}
+		return err
+	})
+}
+
 // Destroy removes a node and its storage for good, having saved its log into logDir.
 func (n *Node) Destroy(ctx context.Context, logDir string) error {
 	if err := saveLog(ctx, n.docker, n.id, logDir, n.Name); err != nil {

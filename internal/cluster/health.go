@@ -78,7 +78,7 @@ func (c *Cluster) Restore(ctx context.Context) error {
 	return c.AwaitJoined(ctx)
 }
 
-// Revive reconnects, thaws and starts nodes. They start together, since with Mnesia each waits for its peers.
+// Revive reconnects, thaws, relieves and starts nodes. They start together, since with Mnesia each waits for its peers.
 func (c *Cluster) Revive(ctx context.Context) error {
 	containers, err := c.Containers(ctx)
 	if err != nil {
@@ -94,7 +94,7 @@ func (c *Cluster) Revive(ctx context.Context) error {
 		}
 		switch container.State {
 		case engine.Running:
-			return nil
+			return node.relieve(ctx)
 		case engine.Paused:
 			return c.docker.Unpause(ctx, node.id)
 		default:

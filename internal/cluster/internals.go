@@ -61,6 +61,29 @@ func (n *Node) saveMetadata(ctx context.Context) error {
 	return err
 }
 
+// flush has the node write out what its quorum queues have only in their shared log, and in memory.
+func (n *Node) flush(ctx context.Context) error {
+	_, err := eval[bool](ctx, n, `
+		ok = ra_log_wal:force_roll_over(ra_log_wal),
+		sys:get_state(ra_log_wal),
+		ok = ra_log_segment_writer:await(ra_log_segment_writer),
+		true`)
+	return err
+}
+
+// liveBytes is the memory that the broker uses once its garbage is collected.
+func (n *Node) liveBytes(ctx context.Context) (int64, error) {
+	return eval[int64](ctx, n, `[erlang:garbage_collect(Process) || Process <- processes()], erlang:memory(total)`)
+}
+
+// setWatermark sets the memory at which the node raises its alarm, as an Erlang term, and returns what it was.
+func (n *Node) setWatermark(ctx context.Context, term string) (string, error) {
+	return eval[string](ctx, n, `
+		Before = vm_memory_monitor:get_vm_memory_high_watermark(),
+		ok = vm_memory_monitor:set_vm_memory_high_watermark(`+term+`),
+		iolist_to_binary(io_lib:format("~w", [Before]))`)
+}
+
 func lookup(queue string) string {
 	return `rabbit_amqqueue:lookup(rabbit_misc:r(<<"/">>, queue, ` + erlangBinary(queue) + `))`
 }
@@ -82,10 +105,20 @@ type member struct {
 	Leader  quorum.Node   `json:"leader"`
 	Members []quorum.Node `json:"members"`
 	// Term is that of the last entry applied. It rises only when a majority has followed a new leader.
-	Term      uint64 `json:"term"`
-	Applied   uint64 `json:"applied"`
-	Held      int    `json:"held"`
-	Consumers int    `json:"consumers"`
+	Term    uint64 `json:"term"`
+	Applied uint64 `json:"applied"`
+	Contents
+}
+
+// Contents is what a queue has. A stream shows none, since reading takes nothing from it.
+type Contents struct {
+	// Held counts the messages that are Ready, Unacked, or on their way to a dead-letter queue.
+	Held      int `json:"held"`
+	Ready     int `json:"ready"`
+	Unacked   int `json:"unacked"`
+	Consumers int `json:"consumers"`
+	// Mirrors counts a classic queue's mirrors that are in step.
+	Mirrors int `json:"mirrors"`
 }
 
 // A consumer on a node that is away stays in a quorum queue's books, but gets nothing, and is not counted.
@@ -98,7 +131,8 @@ const quorumMember = `
 			#{role => ets:lookup_element(ra_state, Name, 2), term => Term, applied => Applied,
 			  leader => case Leader of {_, Node} -> Short(Node); _ -> <<>> end,
 			  members => [Short(Member) || {_, Member} <- Members],
-			  held => maps:get(num_messages, Overview), consumers => Consumers};
+			  held => maps:get(num_messages, Overview), ready => maps:get(num_ready_messages, Overview),
+			  unacked => maps:get(num_checked_out, Overview), consumers => Consumers};
 		_ -> #{role => absent}
 	end`
 
@@ -106,9 +140,21 @@ const quorumMember = `
 const classicMember = `
 	case node(amqqueue:get_pid(Q)) =:= node() andalso is_process_alive(amqqueue:get_pid(Q)) of
 		true ->
-			[{messages, Held}, {consumers, Consumers}] = rabbit_amqqueue:info(Q, [messages, consumers]),
-			#{role => leader, leader => Short(node()), members => [Short(node())], held => Held, consumers => Consumers};
+			#{messages_ready := Ready, messages_unacknowledged := Unacked, consumers := Consumers} = Info = maps:from_list(rabbit_amqqueue:info(Q)),
+			#{role => leader, leader => Short(node()), members => [Short(node())],
+			  held => Ready + Unacked, ready => Ready, unacked => Unacked, consumers => Consumers,
+			  mirrors => length([Pid || Pids <- [maps:get(synchronised_slave_pids, Info, [])], is_list(Pids), Pid <- Pids])};
 		false -> #{role => absent}
+	end`
+
+// A stream's writer leads it, and its epoch is its term.
+const streamMember = `
+	Resource = amqqueue:get_name(Q),
+	case [{Kind, Counters} || {{Kind, Of}, Counters} <- maps:to_list(osiris_counters:overview()), Of =:= Resource] of
+		[{Kind, #{epoch := Epoch, offset := Offset}}] ->
+			#{role => case Kind of osiris_writer -> leader; osiris_replica -> follower end, term => Epoch, applied => max(0, Offset),
+			  leader => Short(node(amqqueue:get_pid(Q))), members => [Short(Member) || Member <- maps:get(nodes, amqqueue:get_type_state(Q))]};
+		_ -> #{role => absent}
 	end`
 
 func (n *Node) member(ctx context.Context, queue string) (member, error) {
@@ -119,6 +165,7 @@ func (n *Node) member(ctx context.Context, queue string) (member, error) {
 			{ok, Q} ->
 				case amqqueue:get_type(Q) of
 					rabbit_quorum_queue -> `+quorumMember+`;
+					rabbit_stream_queue -> `+streamMember+`;
 					rabbit_classic_queue -> `+classicMember+`
 				end
 		end`)

@@ -29,6 +29,8 @@ type Node struct {
 	volume  string
 	links   []link
 	console console
+	// watermark is the one to put back, while a memory alarm is of our making.
+	watermark string
 }
 
 func (c *Cluster) newNode(number int, id engine.ContainerID) *Node {

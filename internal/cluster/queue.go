@@ -8,19 +8,12 @@ import (
 	"time"
 
 	"github.com/quorumgate/quorumgate/internal/await"
-	"github.com/quorumgate/quorumgate/internal/broker"
 	"github.com/quorumgate/quorumgate/internal/history"
 	"github.com/quorumgate/quorumgate/internal/quorum"
 )
 
-// raftPatience covers an election under stock timing, which can take over a minute.
-const raftPatience = 2 * time.Minute
-
-// Shape is how a durable queue is declared. Its zero value is a quorum queue with a member on every node.
-type Shape struct {
-	Classic   bool
-	OneMember bool
-}
+// raftPatience covers stock timing, under which an election can take over a minute, and a dead letter's retry three.
+const raftPatience = 4 * time.Minute
 
 // Queue is a queue in the vhost /.
 type Queue struct {
@@ -33,7 +26,7 @@ type Queue struct {
 
 // MemberCount is how many nodes should hold the queue.
 func (q Queue) MemberCount() int {
-	if q.Shape.Classic || q.Shape.OneMember {
+	if q.Shape.Type == Classic || q.Shape.Type == Mirrored || q.Shape.OneMember {
 		return 1
 	}
 	return q.Size
@@ -43,47 +36,6 @@ func (q Queue) MemberCount() int {
 func (q Queue) Without(nodes []quorum.Node) Queue {
 	q.unasked = nodes
 	return q
-}
-
-// Declare declares the queue through node, which then leads it, and returns once every member exists, on disk too.
-func (q Queue) Declare(ctx context.Context, node *Node) (Consensus, error) {
-	conn, err := broker.Dial(ctx, node.AMQP, "declare")
-	if err != nil {
-		return Consensus{}, err
-	}
-	defer conn.Close()
-	kind := broker.Quorum
-	if q.Shape.Classic {
-		kind = broker.Classic
-	}
-	if err := conn.DeclareQueue(ctx, q.Name, kind, q.MemberCount()); err != nil {
-		return Consensus{}, err
-	}
-	// A node may hear of the queue a moment after it is declared, so here ErrNoQueue is no reason to give up.
-	now, err := await.Value(ctx, "every member of "+q.Name, raftPatience, func(ctx context.Context) (Consensus, error) {
-		now, err := q.Ask(ctx)
-		if err != nil {
-			return now, err
-		}
-		if len(now.unaware) > 0 {
-			return now, fmt.Errorf("%s have not heard of it", quorum.Join(now.unaware))
-		}
-		return now, q.allUp(now)
-	})
-	if err != nil {
-		return now, err
-	}
-	return now, await.Each(ctx, q.Nodes, func(ctx context.Context, node *Node) error { return node.saveMetadata(ctx) })
-}
-
-// Delete deletes the queue.
-func (q Queue) Delete(ctx context.Context) error {
-	conn, err := broker.Dial(ctx, q.Nodes[0].AMQP, "delete")
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	return conn.DeleteQueue(ctx, q.Name)
 }
 
 // Ask asks every running node for its own view, once.
@@ -109,6 +61,12 @@ func (q Queue) Ask(ctx context.Context) (Consensus, error) {
 		return Consensus{}, err
 	}
 	return consensusOf(views, q.MemberCount(), q.Size)
+}
+
+// Unknown is true if a majority of the nodes know no such queue.
+func (q Queue) Unknown(ctx context.Context) (bool, error) {
+	_, err := q.Ask(ctx)
+	return errors.Is(err, ErrNoQueue), context.Cause(ctx)
 }
 
 // Await returns the first consensus that wanted accepts.

@@ -31,6 +31,8 @@ type Scene struct {
 	Choices *rand.Rand
 	// LogDir takes the log of a node that is destroyed.
 	LogDir string
+	// Company is set if other scenes suffer the same faults.
+	Company *Company
 }
 
 // Traffic is what is live while a fault lands.
@@ -38,7 +40,7 @@ type Traffic interface {
 	// RecordMidFlight records an event at a moment when publishes are unanswered.
 	RecordMidFlight(context.Context, history.Event) error
 	// Probe sends new messages through every connection, even one that gets no answers.
-	Probe()
+	Probe(context.Context) error
 }
 
 // Blow is a fault that has landed.
@@ -62,7 +64,10 @@ func (f Fault) Inject(ctx context.Context, s Scene, live Traffic) (b Blow, err e
 	if b.Before, err = s.Queue.AwaitLeader(ctx); err != nil {
 		return b, err
 	}
-	b.Kind, b.Victims = f.kind, f.target(s, b.Before.Leader)
+	b.Kind = f.kind
+	if b.Victims, err = s.Company.agreeOn(ctx, f.target(s, b.Before.Leader)); err != nil {
+		return b, err
+	}
 	announcement := history.Event{Kind: history.Inject, Queue: s.Queue.Name, Fault: &history.Fault{Kind: b.Kind, Nodes: b.Victims}, Raft: b.Before.Raft()}
 	if live == nil {
 		err = s.History.Record(announcement)
@@ -90,7 +95,7 @@ func (f Fault) Inject(ctx context.Context, s Scene, live Traffic) (b Blow, err e
 }
 
 func (f Fault) land(ctx context.Context, s Scene, victims []quorum.Node, live Traffic) error {
-	err := await.Each(ctx, victims, func(ctx context.Context, victim quorum.Node) error { return f.strike(s.Queue.Node(victim), ctx) })
+	err := s.Company.once(ctx, func(ctx context.Context) error { return s.each(ctx, victims, f.strike) })
 	if err != nil {
 		return err
 	}
@@ -98,15 +103,25 @@ func (f Fault) land(ctx context.Context, s Scene, victims []quorum.Node, live Tr
 		return err
 	}
 	if live != nil {
-		live.Probe()
+		if err := live.Probe(ctx); err != nil {
+			return err
+		}
 	}
 	if f.finish == nil {
 		return nil
 	}
-	return f.finish(ctx, s, victims)
+	return s.Company.once(ctx, func(ctx context.Context) error { return f.finish(ctx, s, victims) })
 }
 
-func (b Blow) struck(node quorum.Node) bool { return slices.Contains(b.Victims, node) }
+// Down lists the victims, unless the fault leaves them serving their queues.
+func (b Blow) Down() []quorum.Node {
+	if b.Kind == history.Alarm {
+		return nil
+	}
+	return b.Victims
+}
+
+func (b Blow) struck(node quorum.Node) bool { return slices.Contains(b.Down(), node) }
 
 func (b Blow) leavesMajority() bool {
 	left := slices.DeleteFunc(slices.Clone(b.Before.Members), b.struck)
@@ -127,12 +142,16 @@ func (b Blow) awaitElection(s Scene) func(context.Context) error {
 }
 
 func (b Blow) awaitSurvivingLeader(ctx context.Context, s Scene) (cluster.Consensus, error) {
-	return s.Queue.Without(b.Victims).Await(ctx, "a survivor to lead "+s.Queue.Name, func(now cluster.Consensus) error {
+	return s.Queue.Without(b.Down()).Await(ctx, "a survivor to lead "+s.Queue.Name, func(now cluster.Consensus) error {
 		if b.struck(b.Before.Leader) && now.Term <= b.Before.Term {
 			return fmt.Errorf("%s leads in term %d, which is no higher", now.Leader, now.Term)
 		}
 		return nil
 	})
+}
+
+func (s Scene) each(ctx context.Context, nodes []quorum.Node, do func(*cluster.Node, context.Context) error) error {
+	return await.Each(ctx, nodes, func(ctx context.Context, node quorum.Node) error { return do(s.Queue.Node(node), ctx) })
 }
 
 func (s Scene) record(kind history.Kind) error {

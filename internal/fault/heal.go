@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"github.com/quorumgate/quorumgate/internal/await"
 	"github.com/quorumgate/quorumgate/internal/cluster"
 	"github.com/quorumgate/quorumgate/internal/history"
 	"github.com/quorumgate/quorumgate/internal/quorum"
@@ -15,13 +14,16 @@ func Heal(ctx context.Context, s Scene) error {
 	if err := s.record(history.Heal); err != nil {
 		return err
 	}
-	if err := s.Queue.Revive(ctx); err != nil {
+	if err := s.Company.once(ctx, s.Queue.Revive); err != nil {
 		return err
 	}
 	if err := s.record(history.Restored); err != nil {
 		return err
 	}
 	now, sync, err := s.Queue.AwaitInStep(ctx)
+	if errors.Is(err, cluster.ErrNoQueue) && s.Queue.Shape.Transient {
+		return nil // it went with its node, as it may
+	}
 	if err != nil {
 		return err
 	}
@@ -37,13 +39,12 @@ func Rejoin(ctx context.Context, s Scene, victims []quorum.Node) error {
 	if err := s.History.Record(history.Event{Kind: history.Split, Queue: s.Queue.Name, Nodes: victims}); err != nil {
 		return err
 	}
-	err := await.Each(ctx, victims, func(ctx context.Context, victim quorum.Node) error { return s.Queue.Node(victim).Stop(ctx) })
-	if err != nil {
+	if err := s.each(ctx, victims, (*cluster.Node).Stop); err != nil {
 		return err
 	}
 	if err := s.Queue.Restore(ctx); err != nil {
 		return err
 	}
-	_, _, err = s.Queue.AwaitInStep(ctx)
+	_, _, err := s.Queue.AwaitInStep(ctx)
 	return err
 }

@@ -32,6 +32,9 @@ func Majority(s Scene, leader quorum.Node) []quorum.Node { return lineUp(s, lead
 // All is every node.
 func All(s Scene, leader quorum.Node) []quorum.Node { return lineUp(s, leader) }
 
+// Last is the node that holds the queues of one member.
+func Last(s Scene, _ quorum.Node) []quorum.Node { return cluster.Names(s.Queue.Nodes[s.Queue.Size-1:]) }
+
 // Only is this node, whoever leads.
 func Only(node quorum.Node) Target {
 	return func(Scene, quorum.Node) []quorum.Node { return []quorum.Node{node} }

@@ -2,51 +2,13 @@ package scenario
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/quorumgate/quorumgate/internal/cluster"
-	"github.com/quorumgate/quorumgate/internal/history"
 	"github.com/quorumgate/quorumgate/internal/report"
 	"github.com/quorumgate/quorumgate/internal/suggest"
-	"github.com/quorumgate/quorumgate/internal/verdict"
 )
-
-// Scenario is a queue under live traffic, what is done to it, and what must hold.
-type Scenario struct {
-	Name string
-	// Proves is its line in the catalogue.
-	Proves string
-
-	// Nodes is zero for QG_NODES.
-	Nodes     int
-	Queue     cluster.Shape
-	Transient bool
-	// Steps begin once traffic flows on every node.
-	Steps []Step
-
-	// Holds are the guarantees, and Shows what the run must show for a pass to mean anything.
-	Holds []history.Guarantee
-	Shows []history.Proof
-	// Expects makes it a control: it passes only if this rule fires.
-	Expects verdict.Rule
-	// MaxGap is a budget of its own, in place of QG_MAX_GAP.
-	MaxGap time.Duration
-
-	// Draw, if set, completes the scenario from the seed.
-	Draw     func(Scenario, *rand.Rand) Scenario
-	schedule []string
-}
-
-func (s Scenario) drawn(seed uint64) Scenario {
-	if s.Draw == nil {
-		return s
-	}
-	return s.Draw(s, choices(seed, s.Name+" schedule"))
-}
 
 // Group is scenarios that can be asked for by one name.
 type Group struct {
@@ -61,7 +23,17 @@ var Catalogue = []Group{
 		leaderReturns, rollingRestart, allCrash, random, majorityGone, singleRestart,
 	}},
 	{"controls", "the judge sees damage: each is set up wrongly, and passes only if its rule fires", []Scenario{
-		controlClassic, controlStranger, controlMinority, controlGap, controlOneMember,
+		controlClassic, controlStranger, controlMinority, controlGap,
+		controlRouting, controlPrefetch, controlBackoff, controlReplay, controlMetrics, controlOneMember,
+	}},
+	{"chain", "each way to lose a message between producer and effect does damage, and its remedy none", []Scenario{
+		unroutable, transientQueue, transientMessage, noConfirms, autoAck, rejectNoDLX, deadLetterOutage, overflow, poison, retryCrash, duplicateEffect,
+	}},
+	{"patterns", "what event-driven systems rely on holds across a leader failure", []Scenario{
+		routing, prefetch, retryBackoff, deadLetterReplay, streamReplay, metrics,
+	}},
+	{"costs", "what each queue type costs: reported, not judged", []Scenario{
+		confirmCost, diskCost, memoryCost, memoryAlarm,
 	}},
 }
 

@@ -10,11 +10,12 @@ import (
 
 	"github.com/quorumgate/quorumgate/internal/config"
 	"github.com/quorumgate/quorumgate/internal/history"
+	"github.com/quorumgate/quorumgate/internal/verdict"
 )
 
 func TestSelectKeepsOrderAndDropsRepeats(t *testing.T) {
-	selected, err := Select(" control-gap, Leader-Kill,controls,")
-	want := []string{"control-gap", "leader-kill", "control-classic", "control-stranger", "control-minority", "control-one-member"}
+	selected, err := Select(" disk-cost, Leader-Kill,costs,")
+	want := []string{"disk-cost", "leader-kill", "confirm-cost", "memory-cost", "memory-alarm"}
 	if got := namesOf(selected); err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %v, %v", got, err)
 	}
@@ -54,15 +55,26 @@ func TestTheSeedRepeatsTheSchedule(t *testing.T) {
 }
 
 func TestEveryGuaranteeHasAControl(t *testing.T) {
-	ruleOf := map[history.Guarantee]string{
-		history.ConfirmedIsDelivered: "confirmed-lost", history.NothingUnexpected: "never-published",
-		history.MinorityConfirmsNothing: "minority-confirmed", history.GapWithinBudget: "gap-too-long",
+	ruleOf := map[history.Guarantee]verdict.Rule{
+		history.ConfirmedIsDelivered: verdict.ConfirmedLost, history.NothingUnexpected: verdict.NeverPublished,
+		history.MinorityConfirmsNothing: verdict.MinorityConfirmed, history.GapWithinBudget: verdict.GapTooLong,
+		history.SentIsStored: verdict.NeverStored, history.DeliveredIsHandled: verdict.EffectMissing,
+		history.OneEffectPerMessage: verdict.EffectDoubled, history.PoisonIsParked: verdict.PoisonUnparked,
+		history.RoutedExactly: verdict.Misrouted, history.PrefetchHolds: verdict.PrefetchExceeded, history.RetriesBackOff: verdict.BackoffBroken,
+		history.ReplayIsFaithful: verdict.ReplayDiffers, history.MetricsAgree: verdict.MetricsDisagree,
 	}
-	all, _ := Select("faults,controls")
+	all, _ := Select("faults,controls,chain,patterns,costs")
+	fired := map[verdict.Rule]bool{}
+	for _, s := range all {
+		fired[s.Expects] = true
+		for _, half := range s.Halves {
+			fired[half.Expects] = true
+		}
+	}
 	for _, s := range all {
 		for _, guarantee := range s.header(config.Settings{MaxGap: time.Second}).Guarantees {
-			if !slices.ContainsFunc(all, func(c Scenario) bool { return c.Expects != "" && string(c.Expects) == ruleOf[guarantee] }) {
-				t.Errorf("%s claims %s, which has no control", s.Name, guarantee)
+			if rule := ruleOf[guarantee]; rule == "" || !fired[rule] {
+				t.Errorf("%s claims %s, which no control or mistake breaks", s.Name, guarantee)
 			}
 		}
 	}

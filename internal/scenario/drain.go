@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/quorumgate/quorumgate/internal/await"
 	"github.com/quorumgate/quorumgate/internal/cluster"
@@ -11,6 +12,9 @@ import (
 	"github.com/quorumgate/quorumgate/internal/quorum"
 	"github.com/quorumgate/quorumgate/internal/traffic"
 )
+
+// consumerPatience covers the minute for which stock timing keeps a dead consumer's messages.
+const consumerPatience = 3 * time.Minute
 
 // Drain reads the queue to its end on a new connection, and records the proof:
 // a marker sent last has arrived, no consumer is left, and a leader whom a
@@ -54,13 +58,20 @@ func (s Stage) readThrough(ctx context.Context, marker history.MessageID) (_ quo
 	if err != nil {
 		return "", err
 	}
-	consumer := &traffic.Consumer{Client: client, Marker: marker}
+	consumer := &traffic.Consumer{Client: client, Reading: s.reading, Marker: marker}
+	if s.Queue.Shape.Type == cluster.Stream && consumer.From == nil {
+		consumer.From = new(int64)
+	}
 	reading := await.Go(ctx, consumer.Run)
 	defer func() {
 		if stopped := reading.Stop(); err == nil {
 			err = stopped
 		}
 	}()
+	// A marker that nobody waits for could expire, or be passed over.
+	if err := awaitProgress(ctx, "the reader to subscribe", reading, consumer, func(p traffic.Progress) bool { return p.Subscribed }); err != nil {
+		return "", err
+	}
 	if err := s.awaitEmpty(ctx, reading); err != nil {
 		return "", err
 	}
@@ -70,12 +81,12 @@ func (s Stage) readThrough(ctx context.Context, marker history.MessageID) (_ quo
 		return "", err
 	}
 	_, err = s.Queue.Await(ctx, "the marker to arrive", func(now cluster.Consensus) error {
-		if consumer.MarkerFrom() == "" {
+		if consumer.Progress().MarkerFrom == "" {
 			return fmt.Errorf("it has not, and %s holds %d messages", now.Leader, now.Held)
 		}
 		return holdsAtMost(0, now)
 	})
-	return consumer.MarkerFrom(), err
+	return consumer.Progress().MarkerFrom, err
 }
 
 // awaitEmpty is as patient as the queue is long: its deadline is for progress.
@@ -91,6 +102,18 @@ func (s Stage) awaitEmpty(ctx context.Context, reading *await.Task) error {
 		})
 	}
 	return err
+}
+
+func awaitProgress(ctx context.Context, what string, task *await.Task, c *traffic.Consumer, enough func(traffic.Progress) bool) error {
+	return await.Until(ctx, what, consumerPatience, func(context.Context) error {
+		if err := task.Err(); err != nil {
+			return await.Hopeless(err)
+		}
+		if p := c.Progress(); !enough(p) {
+			return fmt.Errorf("%s has received %d messages, and holds %d", c.Name, p.Received, p.Held)
+		}
+		return nil
+	})
 }
 
 func noConsumer(now cluster.Consensus) error {

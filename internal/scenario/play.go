@@ -4,53 +4,55 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/quorumgate/quorumgate/internal/cluster"
-	"github.com/quorumgate/quorumgate/internal/config"
 	"github.com/quorumgate/quorumgate/internal/fault"
 	"github.com/quorumgate/quorumgate/internal/history"
+	"github.com/quorumgate/quorumgate/internal/inbox"
+	"github.com/quorumgate/quorumgate/internal/quorum"
 	"github.com/quorumgate/quorumgate/internal/traffic"
 )
 
-// play is one scenario in progress.
+// play is one scenario in progress, or one of its halves.
 type play struct {
 	Stage
-	*traffic.Load
-	note func(string)
+	setup Setup
+	half  string
+	note  func(string)
+	// home is the node that led the queues at first.
+	home quorum.Node
+
+	// load is the traffic of a live scenario. The others have a publisher and a worker, once a step needs them.
+	load      *traffic.Load
+	publisher *traffic.Publisher
+	sent      int
+	shift     *shift
+	effects   *inbox.DB
 
 	// blow is the last fault, and probed when it was complete.
 	blow   fault.Blow
 	probed time.Time
 }
 
-// header says what the judge is to ask of the scenario's history.
-func (s Scenario) header(settings config.Settings) history.Header {
-	h := history.Header{
-		Scenario: s.Name, Started: time.Now().UTC(), Repeat: settings.RepeatCommand("scenario", s.Name),
-		Guarantees: s.Holds, Proofs: append([]history.Proof{history.EveryFaultBit}, s.Shows...),
-		Expects: s.Expects, Schedule: s.schedule,
-	}
-	budget := s.MaxGap
-	if s.Expects == "" { // a control is broken on purpose, and owes the user's budget nothing
-		budget = cmp.Or(budget, settings.MaxGap)
-	}
-	if budget > 0 {
-		h.Guarantees, h.MaxGap = slices.Concat(s.Holds, []history.Guarantee{history.GapWithinBudget}), history.Offset(budget.Microseconds())
-	}
-	return h
-}
-
-// perform declares the queue, starts the traffic, and takes the scenario's steps.
+// perform starts the traffic, and takes the scenario's steps.
 func (p *play) perform(ctx context.Context, s Scenario) (err error) {
-	if _, err := p.Declare(ctx); err != nil {
-		return err
+	defer func() { err = cmp.Or(err, p.dismissClients(), p.closeEffects()) }()
+	if slices.Contains(s.Holds, history.OneEffectPerMessage) {
+		if err := p.openEffects(ctx); err != nil {
+			return err
+		}
 	}
-	p.Load = traffic.StartLoad(ctx, p.Queue.Name, cluster.Endpoints(p.Queue.Nodes), p.History, s.Transient)
-	defer func() { err = cmp.Or(err, p.Stop()) }()
-	if err := p.Begin(ctx); err != nil {
-		return err
+	if s.Live {
+		p.load = traffic.StartLoad(ctx, p.Queue.Name, cluster.Endpoints(p.Queue.Nodes), p.History, p.setup.Publishing, p.effects)
+		if err := p.load.Begin(ctx); err != nil {
+			return err
+		}
+	} else {
+		p.via = p.home // so that the clients are on the node that a fault of the leader takes
 	}
 	err = p.take(ctx, s.Steps)
 	if errors.Is(err, cluster.ErrNoQueue) {
@@ -59,9 +61,20 @@ func (p *play) perform(ctx context.Context, s Scenario) (err error) {
 	return err
 }
 
+// dismissClients ends all traffic at once.
+func (p *play) dismissClients() (err error) {
+	if p.load != nil {
+		err = p.load.Stop()
+	}
+	if p.publisher != nil {
+		err = errors.Join(err, p.publisher.Close())
+	}
+	return errors.Join(err, p.endShift())
+}
+
 // noteVanishing records that the queue is gone, if a whole and healthy cluster still says so.
 func (p *play) noteVanishing(ctx context.Context) error {
-	if err := errors.Join(p.Stop(), p.Queue.AwaitJoined(ctx)); err != nil {
+	if err := errors.Join(p.dismissClients(), p.Queue.AwaitJoined(ctx)); err != nil {
 		return err
 	}
 	if _, err := p.Queue.Ask(ctx); !errors.Is(err, cluster.ErrNoQueue) {
@@ -79,8 +92,35 @@ func (p *play) take(ctx context.Context, steps []Step) error {
 	return nil
 }
 
-// Probe notes when the watch begins.
-func (p *play) Probe() {
-	p.probed = time.Now()
-	p.Load.Probe()
+func (p *play) openEffects(ctx context.Context) (err error) {
+	name := "effects.db"
+	if p.half != "" {
+		name = p.half + "-" + name
+	}
+	p.effects, err = inbox.Create(ctx, filepath.Join(p.LogDir, name), p.setup.Working.Guard)
+	p.reading.Effects = p.effects
+	return err
+}
+
+// tallyEffects copies the database into the history, which is all that the judge reads.
+func (p *play) tallyEffects(ctx context.Context) error {
+	if p.effects == nil {
+		return nil
+	}
+	ids, err := p.effects.Effects(ctx)
+	if err != nil {
+		return fmt.Errorf("reading the effects: %w", err)
+	}
+	var events []history.Event
+	for _, id := range ids {
+		events = append(events, history.Event{Kind: history.Handled, Queue: p.Queue.Name, ID: history.MessageID(id)})
+	}
+	return p.History.Record(append(events, history.Event{Kind: history.Tally, Queue: p.Queue.Name, Count: len(ids)})...)
+}
+
+func (p *play) closeEffects() error {
+	if p.effects == nil {
+		return nil
+	}
+	return p.effects.Close()
 }

@@ -34,6 +34,7 @@ var episodes = []episode{
 var random = Scenario{
 	Name:   "random",
 	Proves: "three faults of the seed's choice, each healed before the next: no loss",
+	Live:   true,
 	Holds:  noLoss,
 	Shows:  []history.Proof{history.HealConverges, history.WritesResume},
 	Draw: func(s Scenario, choices *rand.Rand) Scenario {

@@ -5,9 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/quorumgate/quorumgate/internal/await"
 	"github.com/quorumgate/quorumgate/internal/cluster"
+	"github.com/quorumgate/quorumgate/internal/fault"
 	"github.com/quorumgate/quorumgate/internal/history"
 	"github.com/quorumgate/quorumgate/internal/results"
 	"github.com/quorumgate/quorumgate/internal/run"
@@ -41,8 +44,10 @@ type runner struct {
 
 	cluster   *cluster.Cluster
 	described history.Cluster
-	// reusable is the queue of the last scenario, if it passed and destroyed no node.
-	reusable *cluster.Queue
+	// standing are the plays whose queues are still there.
+	standing []*play
+	// reusable is true if the last scenario passed, and destroyed no node.
+	reusable bool
 }
 
 var errNoPass = errors.New("no pass")
@@ -73,10 +78,10 @@ func (r *runner) playAll(ctx context.Context, scenarios []Scenario) error {
 
 // readyCluster leaves a healthy cluster with no queue in it.
 func (r *runner) readyCluster(ctx context.Context, size int) (err error) {
-	last := r.reusable
-	if r.reusable = nil; last != nil && last.Size == size {
+	if r.reusable && r.cluster.Size == size {
+		r.reusable = false
 		err := r.Terminal.Step("prove the cluster healthy", func() (string, error) {
-			err := tidy(ctx, *last)
+			err := r.tidy(ctx)
 			if err != nil {
 				r.Terminal.Note(err.Error())
 			}
@@ -87,23 +92,22 @@ func (r *runner) readyCluster(ctx context.Context, size int) (err error) {
 		}
 	}
 	r.closeCluster()
+	r.standing, r.reusable = nil, false
 	spec := cluster.SpecOf(r.Settings)
 	spec.Size = size
 	r.cluster, r.described, err = Boot(ctx, r.Run, spec, r.image)
 	return err
 }
 
-func tidy(ctx context.Context, last cluster.Queue) error {
-	if err := last.Restore(ctx); err != nil {
+func (r *runner) tidy(ctx context.Context) error {
+	if err := r.cluster.Restore(ctx); err != nil {
 		return err
 	}
-	if _, _, err := last.AwaitInStep(ctx); err != nil {
+	if err := await.Each(ctx, r.standing, func(ctx context.Context, p *play) error { return p.demolish(ctx) }); err != nil {
 		return err
 	}
-	if err := last.Delete(ctx); err != nil {
-		return err
-	}
-	return last.CheckAlarms(ctx)
+	r.standing = nil
+	return r.cluster.CheckAlarms(ctx)
 }
 
 // play records one history. An error that cuts the scenario short goes into it, and so ends as errNoPass.
@@ -115,21 +119,61 @@ func (r *runner) play(ctx context.Context, s Scenario) error {
 	if err != nil {
 		return err
 	}
-	queue := cluster.Queue{Cluster: r.cluster, Name: "quorumgate." + s.Name, Shape: s.Queue}
-	p := &play{Stage: NewStage(r.Run, s.Name, queue, log), note: r.Terminal.Note}
-	if err := log.End(run.Explain(ctx, await.Safely(func() error { return p.perform(ctx, s) }))); err != nil {
+	if err := log.End(run.Explain(ctx, await.Safely(func() error { return r.perform(ctx, s, log) }))); err != nil {
 		return err
 	}
 	v, err := results.JudgeHistory(path)
 	switch {
 	case err != nil:
 		return err
-	case v.Outcome != verdict.Pass:
+	case v.Outcome != verdict.Pass && v.SkipReason == "":
 		return errNoPass
-	case p.blow.Kind != history.Destroy:
-		r.reusable = &queue
+	}
+	r.reusable = !slices.ContainsFunc(r.standing, func(p *play) bool { return p.blow.Kind == history.Destroy })
+	return nil
+}
+
+// perform plays act after act, each on a cluster with nothing else in it.
+func (r *runner) perform(ctx context.Context, s Scenario, log *history.Writer) error {
+	for _, halves := range s.acts() {
+		if r.standing != nil {
+			if err := r.tidy(ctx); err != nil {
+				return err
+			}
+		}
+		r.standing = r.cast(s, halves, log)
+		var err error
+		for _, p := range r.standing {
+			if err == nil {
+				err = p.build(ctx)
+			}
+		}
+		if unsupported, ok := errors.AsType[cluster.UnsupportedError](err); ok {
+			r.Terminal.Note("skipped: " + unsupported.Reason)
+			err = r.standing[0].History.Record(history.Event{Kind: history.Skip, Reason: unsupported.Reason})
+		} else if err == nil {
+			err = await.Each(ctx, r.standing, func(ctx context.Context, p *play) error { return p.perform(ctx, s) })
+		}
+		if err != nil {
+			return err
+		}
 	}
 	return nil
+}
+
+// cast gives each half a stage with names of its own.
+func (r *runner) cast(s Scenario, halves []Half, log *history.Writer) (plays []*play) {
+	company := fault.NewCompany(len(halves))
+	for i, half := range halves {
+		queue := cluster.Queue{Cluster: r.cluster, Name: strings.TrimSuffix("quorumgate."+s.Name+"."+half.Name, ".")}
+		p := &play{Stage: NewStage(r.Run, s.Name, queue, log.Half(half.Name)), setup: half.Setup, half: half.Name, note: r.Terminal.Note}
+		p.Queue, p.Company = p.queue(Queue{Shape: half.Setup.Queue}), company
+		if i > 0 {
+			p.note = func(string) {} // they would all say the same
+		}
+		plays = append(plays, p)
+	}
+	return plays
 }
 
 func (r *runner) closeCluster() {

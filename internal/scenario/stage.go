@@ -1,4 +1,3 @@
-// Package scenario puts a queue, traffic and faults together.
 package scenario
 
 import (
@@ -21,6 +20,8 @@ type Stage struct {
 	fault.Scene
 	// via is the node that new clients try first, if it matters.
 	via quorum.Node
+	// reading is what the drain makes of the messages that it finds.
+	reading traffic.Reading
 }
 
 // NewStage sets the stage of the named scenario.
@@ -38,7 +39,10 @@ func (s Stage) Declare(ctx context.Context) (cluster.Consensus, error) {
 	if err := s.Queue.AwaitJoined(ctx); err != nil {
 		return cluster.Consensus{}, err
 	}
-	home := s.Queue.Nodes[s.Choices.IntN(s.Queue.Size)]
+	return s.declareOn(ctx, s.Queue.Nodes[s.Choices.IntN(s.Queue.Size)], "")
+}
+
+func (s Stage) declareOn(ctx context.Context, home *cluster.Node, serves string) (cluster.Consensus, error) {
 	if s.Queue.MemberCount() == 1 {
 		home = s.Queue.Nodes[s.Queue.Size-1] // it cannot move later, so it starts where a partition can cut it off
 	}
@@ -46,7 +50,13 @@ func (s Stage) Declare(ctx context.Context) (cluster.Consensus, error) {
 	if err != nil {
 		return now, err
 	}
-	return now, s.History.Record(history.Event{Kind: history.Declare, Queue: s.Queue.Name, Nodes: now.Members, Raft: now.Raft()})
+	return now, s.History.Record(history.Event{Kind: history.Declare, Queue: s.Queue.Name, Nodes: now.Members, Raft: now.Raft(), Serves: serves})
+}
+
+// on is the same stage around another queue.
+func (s Stage) on(queue cluster.Queue) Stage {
+	s.Queue, s.reading = queue, traffic.Reading{}
+	return s
 }
 
 // Publish sends count messages through a survivor, and returns once all are confirmed.

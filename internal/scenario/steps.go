@@ -18,14 +18,40 @@ const watchTime = 2500 * time.Millisecond
 // Step is one thing that a scenario does. It returns once that is done, and only records.
 type Step func(context.Context, *play) error
 
-// strike injects a fault while messages are in flight.
+// strike injects a fault. Under live traffic, it does so while messages are in flight.
 func strike(f fault.Fault) Step {
-	return func(ctx context.Context, p *play) (err error) {
-		if p.blow, err = f.Inject(ctx, p.Scene, p); err == nil {
-			p.note(p.blow.String())
+	return func(ctx context.Context, p *play) error {
+		if p.load == nil {
+			return p.inject(ctx, f, nil)
 		}
+		return p.inject(ctx, f, liveTraffic{p})
+	}
+}
+
+func (p *play) inject(ctx context.Context, f fault.Fault, during fault.Traffic) (err error) {
+	if p.blow, err = f.Inject(ctx, p.Scene, during); err != nil {
 		return err
 	}
+	p.note(p.blow.String())
+	for _, q := range p.others(peer, parking, delay) {
+		if q.MemberCount() > 1 && err == nil {
+			_, err = q.AwaitLeader(ctx)
+		}
+	}
+	return err
+}
+
+type liveTraffic struct{ p *play }
+
+func (t liveTraffic) RecordMidFlight(ctx context.Context, e history.Event) error {
+	return t.p.load.RecordMidFlight(ctx, e)
+}
+
+// Probe notes when the watch begins.
+func (t liveTraffic) Probe(context.Context) error {
+	t.p.probed = time.Now()
+	t.p.load.Probe()
+	return nil
 }
 
 // writesGoOn waits for new confirms at every publisher that the last fault has left a way to a majority.
@@ -34,7 +60,7 @@ func writesGoOn(ctx context.Context, p *play) error {
 	if p.blow.Kind == history.Pause || p.blow.Kind == history.Partition {
 		silent = p.blow.Victims // their clients stay connected
 	}
-	return p.AwaitWrites(ctx, silent)
+	return p.load.AwaitWrites(ctx, silent)
 }
 
 // watch gives nodes that must not confirm the time to do so.
@@ -52,23 +78,26 @@ func heal(ctx context.Context, p *play) error {
 	if err := fault.Heal(ctx, p.Scene); err != nil {
 		return err
 	}
+	if p.load == nil {
+		return p.Queue.AwaitJoined(ctx)
+	}
 	// Before any restart, which would hide a channel that has stalled.
-	if err := p.AwaitWrites(ctx, nil); err != nil {
+	if err := p.load.AwaitWrites(ctx, nil); err != nil {
 		return err
 	}
 	if err := fault.Rejoin(ctx, p.Scene, p.blow.Victims); err != nil {
 		return err
 	}
-	if err := p.AwaitWrites(ctx, nil); err != nil {
+	if err := p.load.AwaitWrites(ctx, nil); err != nil {
 		return err
 	}
 	p.note("healed: every member is in step, and writes go on")
-	return p.Spread(ctx)
+	return p.load.Spread(ctx)
 }
 
 // backlog leaves the consumers count more messages behind.
 func backlog(count int) Step {
-	return func(ctx context.Context, p *play) error { return p.Backlog(ctx, count) }
+	return func(ctx context.Context, p *play) error { return p.load.Backlog(ctx, count) }
 }
 
 // leanOnReturned kills others until the majority needs the last fault's victim, and has the queue read through it.
@@ -101,22 +130,33 @@ func leadFromAny(ctx context.Context, p *play) error {
 }
 
 func (p *play) leadFrom(ctx context.Context, nodes []quorum.Node) error {
-	if err := p.Queue.LeadFrom(ctx, nodes[p.Choices.IntN(len(nodes))]); err != nil {
+	if err := p.Queue.LeadFrom(ctx, nodes[p.Choices.IntN(len(nodes))]); err != nil || p.load == nil {
 		return err
 	}
-	return p.AwaitWrites(ctx, nil)
+	return p.load.AwaitWrites(ctx, nil)
 }
 
-// drain ends the traffic in good order, and reads the queue to its end.
+// drain ends the traffic in good order, and reads each queue to its end: the main one first, since messages move on from it.
 func drain(ctx context.Context, p *play) error {
-	if err := p.Finish(ctx); err != nil {
+	if p.load != nil {
+		if err := p.load.Finish(ctx); err != nil {
+			return err
+		}
+	}
+	if err := p.dismissClients(); err != nil {
 		return err
 	}
-	if err := p.Stop(); err != nil {
+	if _, err := p.Drain(ctx, "marker"); err != nil {
 		return err
 	}
-	_, err := p.Drain(ctx, "marker")
-	return err
+	for _, q := range p.setup.Others {
+		stage := p.on(p.queue(q))
+		stage.reading.Parked = q.Purpose != peer
+		if _, err := stage.Drain(ctx, history.MessageID("marker-"+q.Name)); err != nil {
+			return err
+		}
+	}
+	return p.tallyEffects(ctx)
 }
 
 // writeOff ends the traffic, and records that the last fault destroyed every copy of the queue.
@@ -125,7 +165,7 @@ func writeOff(_ context.Context, p *play) error {
 	if p.blow.Kind != history.Destroy || slices.ContainsFunc(members, func(n quorum.Node) bool { return !slices.Contains(p.blow.Victims, n) }) {
 		return fmt.Errorf("not all of the queue's members (%s) were destroyed", quorum.Join(members))
 	}
-	if err := p.Stop(); err != nil {
+	if err := p.dismissClients(); err != nil {
 		return err
 	}
 	return p.History.Record(history.Event{Kind: history.Gone, Queue: p.Queue.Name, Reason: "the storage of every member was destroyed"})

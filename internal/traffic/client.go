@@ -3,9 +3,11 @@
 package traffic
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"strconv"
 	"time"
 
 	"github.com/quorumgate/quorumgate/internal/await"
@@ -51,12 +53,19 @@ func connect[T any](ctx context.Context, c *Client, setUp func(context.Context, 
 }
 
 func (c *Client) event(kind history.Kind, node quorum.Node, m broker.Message) history.Event {
-	return history.Event{Kind: kind, ID: history.MessageID(m.ID), Queue: c.Queue, Node: node, Client: c.Name, Resend: m.Resend}
+	return history.Event{Kind: kind, ID: history.MessageID(m.ID), Queue: c.Queue, Node: node, Client: c.Name, Resend: m.Resend, Retry: m.Retry}
 }
 
-// bodyOf derives a body from its id, so that any process can check a delivery.
-func bodyOf(id string) []byte {
-	sum := sha256.Sum256([]byte(id))
-	body := make([]byte, 0, len(id)+1+2*len(sum))
-	return hex.AppendEncode(append(append(body, id...), ' '), sum[:])
+// bodyOf derives a body from its id and its size, so that any process can check a delivery.
+// It is no shorter than the id and one checksum.
+func bodyOf(id string, size int) []byte {
+	size = max(size, len(id)+1+hex.EncodedLen(sha256.Size))
+	sum := sha256.Sum256(strconv.AppendInt([]byte(id+" "), int64(size), 10))
+	body := append(append(make([]byte, 0, size), id...), ' ')
+	for len(body) < size {
+		body = hex.AppendEncode(body, sum[:])
+	}
+	return body[:size]
 }
+
+func intact(m broker.Message) bool { return bytes.Equal(m.Body, bodyOf(m.ID, len(m.Body))) }

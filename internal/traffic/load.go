@@ -12,6 +12,7 @@ import (
 	"github.com/quorumgate/quorumgate/internal/await"
 	"github.com/quorumgate/quorumgate/internal/broker"
 	"github.com/quorumgate/quorumgate/internal/history"
+	"github.com/quorumgate/quorumgate/internal/inbox"
 	"github.com/quorumgate/quorumgate/internal/quorum"
 )
 
@@ -79,7 +80,7 @@ type sink struct {
 }
 
 // StartLoad starts the clients. The caller must Stop them.
-func StartLoad(ctx context.Context, queue string, nodes []broker.Endpoint, log *history.Writer, transient bool) *Load {
+func StartLoad(ctx context.Context, queue string, nodes []broker.Endpoint, log *history.Writer, habits Publishing, effects *inbox.DB) *Load {
 	l := &Load{queue: queue, log: log, credit: make(chan struct{}, math.MaxInt32), pace: steady, lastBeat: time.Now()}
 	jobs := []func(context.Context) error{l.keepPace}
 	for i := range max(len(nodes), leastClients) {
@@ -91,8 +92,8 @@ func StartLoad(ctx context.Context, queue string, nodes []broker.Endpoint, log *
 			}
 		}
 		from, to := &source{feed: make(chan history.MessageID, Window)}, &sink{}
-		from.Publisher = Publisher{Client: client("p", func(e history.Event) { l.follow(from, e) }), Transient: transient, supervised: true}
-		to.Consumer = Consumer{Client: client("c", func(e history.Event) { to.node = e.Node }), credit: l.credit, prefetch: loadPrefetch}
+		from.Publisher = Publisher{Client: client("p", func(e history.Event) { l.follow(from, e) }), Publishing: habits, supervised: true}
+		to.Consumer = Consumer{Client: client("c", func(e history.Event) { to.node = e.Node }), Reading: Reading{Effects: effects}, credit: l.credit, prefetch: loadPrefetch}
 		l.sources, l.sinks = append(l.sources, from), append(l.sinks, to)
 		jobs = append(jobs, to.Run, func(ctx context.Context) error { return from.Run(ctx, from.feed) })
 	}
@@ -148,6 +149,9 @@ func (o observed) Record(events ...history.Event) error {
 }
 
 func (l *Load) follow(s *source, e history.Event) {
+	if e.Kind == history.Blocked {
+		return
+	}
 	if s.node = e.Node; e.Kind != history.Publish || s.inFlight == 0 {
 		s.heard = time.Now()
 	}

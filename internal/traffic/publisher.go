@@ -1,6 +1,7 @@
 package traffic
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,23 +17,47 @@ const (
 	confirmPatience = 2 * time.Minute
 )
 
-// Publisher sends messages under confirms. When its connection ends it goes to
-// the next node, and sends what is unknown again under the same id.
+// Publishing is a publisher's habits. Its zero value sends small, persistent, mandatory messages under confirms.
+type Publishing struct {
+	Transient, NotMandatory, NoConfirms bool
+	// Window is zero for the usual one.
+	Window   int
+	BodySize int
+}
+
+// Route is an address, and the queues that a message to it is meant for.
+type Route struct {
+	broker.Address
+	Queues []string
+}
+
+// Publisher sends messages. When its connection ends it goes to the next node,
+// and sends what is unknown again under the same id.
 type Publisher struct {
 	Client
-	Transient bool
+	Publishing
+	// Routes take turns. Without any, messages go straight to the queue.
+	Routes []Route
 
 	// supervised publishers wait for confirms until they are recalled.
-	supervised bool
-	ids        <-chan history.MessageID
-	unsent     []broker.Message
-	inFlight   []flight
-	events     []history.Event
-	refusal    error
+	supervised      bool
+	sender          *broker.Sender
+	ids             <-chan history.MessageID
+	accepted        int
+	unsent, refused []letter
+	inFlight        []flight
+	events          []history.Event
+	refusal         error
+}
+
+// letter is a message, and its route as the history has it.
+type letter struct {
+	broker.Message
+	route *history.Route
 }
 
 type flight struct {
-	broker.Message
+	letter
 	receipt broker.Receipt
 }
 
@@ -43,29 +68,58 @@ func (p *Publisher) PublishAll(ctx context.Context, count int, id func(i int) hi
 		ids <- id(i)
 	}
 	close(ids)
-	if err := p.Run(ctx, ids); err != nil {
-		return err
-	}
-	return p.refusal
+	return cmp.Or(p.Run(ctx, ids), p.refusal)
 }
 
 // Run publishes ids until there are no more, and each is confirmed or refused.
 func (p *Publisher) Run(ctx context.Context, ids <-chan history.MessageID) error {
 	p.ids = ids
+	return errors.Join(p.Settle(ctx), p.Close())
+}
+
+// Settle returns once all that the publisher was given is confirmed or refused. The caller must Close it.
+func (p *Publisher) Settle(ctx context.Context) error {
 	for !p.finished() {
-		sender, err := connect(ctx, &p.Client, func(ctx context.Context, conn *broker.Conn) (*broker.Sender, error) {
-			return conn.Sender(ctx, p.Queue, Window)
-		})
-		if err != nil {
+		if err := p.connect(ctx); err != nil {
 			return err
 		}
-		err = p.serve(ctx, sender)
-		sender.Close()
-		if err := errors.Join(err, p.settle(sender, len(p.inFlight))); err != nil {
+		if err := p.serve(ctx); err != nil || p.finished() {
+			return err
+		}
+		if err := p.Close(); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// Close ends the connection, if there is one. What is in flight is then unknown.
+func (p *Publisher) Close() error {
+	if p.sender == nil {
+		return nil
+	}
+	defer func() { p.sender = nil }()
+	p.sender.Close()
+	return p.settle(len(p.inFlight))
+}
+
+// connect keeps a connection that is still alive.
+func (p *Publisher) connect(ctx context.Context) (err error) {
+	if p.sender != nil && p.sender.Alive() {
+		return nil
+	}
+	if err := p.Close(); err != nil {
+		return err
+	}
+	window := p.window()
+	if p.NoConfirms {
+		window = 0
+	}
+	sender, err := connect(ctx, &p.Client, func(ctx context.Context, conn *broker.Conn) (*broker.Sender, error) { return conn.Sender(ctx, window) })
+	if err == nil {
+		p.sender = sender
+	}
+	return err
 }
 
 func (p *Publisher) finished() bool {
@@ -73,82 +127,114 @@ func (p *Publisher) finished() bool {
 }
 
 // serve publishes on one connection for as long as it lasts. Its end is no error.
-func (p *Publisher) serve(ctx context.Context, sender *broker.Sender) error {
+func (p *Publisher) serve(ctx context.Context) error {
 	silence := time.NewTimer(confirmPatience)
 	defer silence.Stop()
-	for !p.finished() && sender.Alive() {
+	for !p.finished() && p.sender.Alive() {
 		if len(p.inFlight) == 0 {
 			silence.Reset(confirmPatience)
 		}
-		if err := p.send(ctx, sender); err != nil || !sender.Alive() || p.finished() {
+		if err := p.send(ctx); err != nil || !p.sender.Alive() || p.finished() {
 			return err
 		}
-		var ids <-chan history.MessageID
-		var answered <-chan struct{}
-		var overdue <-chan time.Time
-		if p.room() > 0 {
-			ids = p.ids
-		}
-		if len(p.inFlight) > 0 {
-			answered = p.inFlight[0].receipt.Settled()
-		}
-		if answered != nil && !p.supervised {
-			overdue = silence.C
-		}
-		select {
-		case id, more := <-ids:
-			p.accept(id, more)
-		case <-answered:
-			silence.Reset(confirmPatience)
-			if err := p.settle(sender, p.answered()); err != nil {
-				return err
-			}
-		case <-p.recall:
-			p.tries = 0
-			return nil
-		case <-overdue:
-			return fmt.Errorf("%s answered none of %d publishes within %s: it may have no majority, or a resource alarm",
-				sender.Node, len(p.inFlight), confirmPatience)
-		case <-ctx.Done():
-			return context.Cause(ctx)
+		if recalled, err := p.wait(ctx, silence); err != nil || recalled {
+			return err
 		}
 	}
 	return nil
 }
 
-func (p *Publisher) room() int { return Window - len(p.inFlight) - len(p.unsent) }
+// wait deals with the next thing that happens.
+func (p *Publisher) wait(ctx context.Context, silence *time.Timer) (recalled bool, _ error) {
+	var ids <-chan history.MessageID
+	var answered <-chan struct{}
+	var overdue <-chan time.Time
+	if p.room() > 0 {
+		ids = p.ids
+	}
+	if len(p.inFlight) > 0 {
+		answered = p.inFlight[0].receipt.Settled()
+	}
+	if answered != nil && !p.supervised {
+		overdue = silence.C
+	}
+	select {
+	case id, more := <-ids:
+		p.accept(id, more)
+		return false, nil
+	case <-answered:
+		silence.Reset(confirmPatience)
+		return false, p.settle(p.answered())
+	case reason := <-p.sender.Blocks():
+		return false, p.History.Record(history.Event{Kind: history.Blocked, Node: p.sender.Node, Client: p.Name, Reason: reason})
+	case <-p.recall:
+		p.tries = 0
+		return true, nil
+	case <-overdue:
+		return false, fmt.Errorf("%s answered none of %d publishes within %s: it may have no majority, or a resource alarm",
+			p.sender.Node, len(p.inFlight), confirmPatience)
+	case <-ctx.Done():
+		return false, context.Cause(ctx)
+	}
+}
+
+func (p *Publisher) window() int { return cmp.Or(p.Window, Window) }
+
+func (p *Publisher) room() int { return p.window() - len(p.inFlight) - len(p.unsent) }
 
 func (p *Publisher) accept(id history.MessageID, more bool) {
 	if !more {
 		p.ids = nil
 		return
 	}
-	p.unsent = append(p.unsent, broker.Message{ID: string(id), Body: bodyOf(string(id)), Transient: p.Transient})
+	l := letter{Message: broker.Message{
+		ID: string(id), Body: bodyOf(string(id), p.BodySize), To: broker.Address{Key: p.Queue}, Transient: p.Transient, Optional: p.NotMandatory,
+	}}
+	if len(p.Routes) > 0 {
+		route := p.Routes[p.accepted%len(p.Routes)]
+		l.To, l.route = route.Address, &history.Route{Exchange: route.Exchange, Key: route.Key, Queues: route.Queues}
+	}
+	p.accepted, p.unsent = p.accepted+1, append(p.unsent, l)
 }
 
 // send fills the window with what there is. It records each publish first.
-func (p *Publisher) send(ctx context.Context, sender *broker.Sender) error {
+func (p *Publisher) send(ctx context.Context) error {
 	for p.room() > 0 && len(p.ids) > 0 {
 		id, more := <-p.ids
 		p.accept(id, more)
 	}
-	if len(p.unsent) == 0 {
+	letters := p.unsent
+	if !p.NoConfirms {
+		letters = letters[:min(len(letters), p.window()-len(p.inFlight))]
+	}
+	if len(letters) == 0 {
 		return nil
 	}
 	p.events = p.events[:0]
-	for _, m := range p.unsent {
-		event := p.event(history.Publish, sender.Node, m)
-		event.Digest = history.DigestOf(m.Body)
-		p.events = append(p.events, event)
+	messages := make([]broker.Message, len(letters))
+	for i, l := range letters {
+		event := p.eventOf(history.Publish, l)
+		event.Digest = history.DigestOf(l.Body)
+		p.events, messages[i] = append(p.events, event), l.Message
 	}
 	if err := p.History.Record(p.events...); err != nil {
 		return err
 	}
-	for i, receipt := range sender.Send(ctx, p.unsent) {
-		p.inFlight = append(p.inFlight, flight{p.unsent[i], receipt})
+	for i, receipt := range p.sender.Send(ctx, messages) {
+		if !p.NoConfirms {
+			p.inFlight = append(p.inFlight, flight{letters[i], receipt})
+		}
 	}
-	p.unsent = p.unsent[:0]
+	p.unsent = p.unsent[len(letters):]
 	return context.Cause(ctx)
+}
+
+func (p *Publisher) eventOf(kind history.Kind, l letter) history.Event {
+	event := p.event(kind, p.sender.Node, l.Message)
+	if l.route != nil {
+		event.Queue, event.Route = "", l.route
+	}
+	return event
 }
 
 // answered counts the oldest publishes that need no more waiting.
@@ -162,19 +248,20 @@ func (p *Publisher) answered() int {
 }
 
 // settle records what became of the oldest publishes, and lines the unknown ones up again.
-func (p *Publisher) settle(sender *broker.Sender, count int) error {
+func (p *Publisher) settle(count int) error {
 	p.events = p.events[:0]
 	for _, f := range p.inFlight[:count] {
-		event := p.event(history.Confirm, sender.Node, f.Message)
-		switch answer, reason := sender.Answer(f.receipt); answer {
+		event := p.eventOf(history.Confirm, f.letter)
+		f.Resend++
+		switch answer, reason := p.sender.Answer(f.receipt); answer {
 		case broker.Confirmed:
 		case broker.Refused:
 			event.Kind, event.Reason = history.Refuse, reason
-			p.refusal = fmt.Errorf("%s refused %s (%s); check the queue for a length limit", sender.Node, f.ID, reason)
+			p.refused = append(p.refused, f.letter)
+			p.refusal = fmt.Errorf("%s refused %s (%s); check the queue for a length limit", p.sender.Node, f.ID, reason)
 		case broker.Unknown:
 			event.Kind = history.Unknown
-			f.Resend++
-			p.unsent = append(p.unsent, f.Message)
+			p.unsent = append(p.unsent, f.letter)
 		}
 		p.events = append(p.events, event)
 	}

@@ -1,0 +1,91 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+	rabbithole "github.com/michaelklishin/rabbit-hole/v3"
+
+	"github.com/quorumgate/quorumgate/internal/broker"
+	"github.com/quorumgate/quorumgate/internal/quorum"
+)
+
+const apiPatience = 30 * time.Second
+
+// ErrRefused means that the broker understood a request, and will not have it.
+var ErrRefused = errors.New("the broker refuses it")
+
+// bound gives requests a context, which the client library has no way to. It uses no proxy.
+type bound struct{ ctx context.Context }
+
+var loopbackTransport = &http.Transport{DisableKeepAlives: true}
+
+func (b bound) RoundTrip(request *http.Request) (*http.Response, error) {
+	return loopbackTransport.RoundTrip(request.WithContext(b.ctx))
+}
+
+// manage calls the node's management API.
+func (n *Node) manage(ctx context.Context, doing string, call func(*rabbithole.Client) error) error {
+	ctx, cancel := context.WithTimeout(ctx, apiPatience)
+	defer cancel()
+	api, err := rabbithole.NewTLSClient("http://"+n.Management.String(), n.AMQP.Login.User, n.AMQP.Login.Password, bound{ctx})
+	if err == nil {
+		err = call(api)
+	}
+	if answer, ok := errors.AsType[rabbithole.ErrorResponse](err); ok && answer.StatusCode == http.StatusBadRequest {
+		err = fmt.Errorf("%w: %s", ErrRefused, answer.Reason)
+	}
+	if err != nil {
+		return fmt.Errorf("%s on %s: %w", doing, n.Name, err)
+	}
+	return nil
+}
+
+func (n *Node) putPolicy(ctx context.Context, name, pattern string, definition broker.Table) error {
+	return n.manage(ctx, "setting the policy "+name, func(api *rabbithole.Client) error {
+		response, err := api.PutPolicy("/", name, rabbithole.Policy{Pattern: pattern, ApplyTo: "queues", Definition: rabbithole.PolicyDefinition(definition)})
+		if err != nil {
+			return err
+		}
+		return response.Body.Close()
+	})
+}
+
+// Monitored is what the management API says that a queue holds. It lags by seconds.
+func (n *Node) Monitored(ctx context.Context, queue string) (ready, unacked int, err error) {
+	err = n.manage(ctx, "reading the metrics of "+queue, func(api *rabbithole.Client) error {
+		info, err := api.GetQueue("/", queue)
+		if err == nil {
+			ready, unacked = info.MessagesReady, info.MessagesUnacknowledged
+		}
+		return err
+	})
+	return ready, unacked, err
+}
+
+// AddMember gives a quorum queue a member on another node, with the command that an operator would use.
+func (n *Node) AddMember(ctx context.Context, queue string, on quorum.Node) error {
+	const done = "quorumgate-added"
+	command := shellescape.QuoteCommand([]string{"rabbitmq-queues", "add_member", queue, "rabbit@" + string(on)})
+	stream, err := n.docker.Exec(ctx, n.id, "sh", "-c", command+" && echo "+done)
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	defer context.AfterFunc(ctx, func() { _ = stream.Close() })()
+	output, err := io.ReadAll(stream)
+	switch text := strings.TrimSpace(string(output)); {
+	case err != nil || strings.HasSuffix(text, done):
+		return err
+	case strings.Contains(text, "classic"):
+		return fmt.Errorf("%w: %s", ErrRefused, text[strings.LastIndexByte(text, '\n')+1:])
+	default:
+		return fmt.Errorf("adding a member to %s on %s: %s", queue, n.Name, text)
+	}
+}
