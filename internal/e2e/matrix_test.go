@@ -17,7 +17,8 @@ func TestMatrix(t *testing.T) {
 				l := newLab(t, "QG_VERSION="+series, "QG_NODES="+nodes)
 				l.run("verify").want(0)
 				l.wantFailover(1000, "stop")
-				l.run("scenario", "faults,controls").wait()
+				l.run("features").want(0)
+				l.run("scenario", "faults,controls,chain,patterns,costs").wait()
 				l.wantNothingLeft()
 				for _, s := range l.verdict().Scenarios {
 					switch {

@@ -8,29 +8,48 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	amqp "github.com/rabbitmq/amqp091-go"
 
 	"github.com/quorumgate/quorumgate/internal/verdict"
 )
 
-// wantScenarios runs a list that must pass, and checks what every live scenario must show.
-func (l lab) wantScenarios(list string, count int) map[string]verdict.Scenario {
+// wantPasses runs a list that must pass, and leave nothing.
+func (l lab) wantPasses(list string, count int, texts ...string) map[string]verdict.Scenario {
 	l.Helper()
-	l.run("scenario", list).want(0)
+	l.run("scenario", list).want(0, texts...)
 	l.wantNothingLeft()
 	byName := map[string]verdict.Scenario{}
 	for _, s := range l.verdict().Scenarios {
 		byName[s.Name] = s
 		l.read(l.out(s.Name, "mq1.log"))
-		missed := slices.ContainsFunc(s.Faults, func(f verdict.Fault) bool { return !f.Proven || f.InFlight == 0 })
-		if s.Outcome != verdict.Pass || s.Counts.Confirmed < 500 || s.Gap == nil || len(s.Faults) == 0 || missed {
-			l.Errorf("%s did not pass under traffic: %+v", s.Name, s)
-		}
 	}
 	if len(byName) != count {
 		l.Fatalf("%d scenarios were judged, want %d", len(byName), count)
 	}
 	return byName
+}
+
+// wantScenarios also checks what every live scenario must show.
+func (l lab) wantScenarios(list string, count int) map[string]verdict.Scenario {
+	l.Helper()
+	byName := l.wantPasses(list, count)
+	for _, s := range byName {
+		missed := slices.ContainsFunc(s.Faults, func(f verdict.Fault) bool { return !f.Proven || f.InFlight == 0 })
+		if s.Outcome != verdict.Pass || s.Counts.Confirmed < 500 || s.Gap == nil || len(s.Faults) == 0 || missed {
+			l.Errorf("%s did not pass under traffic: %+v", s.Name, s)
+		}
+	}
+	return byName
+}
+
+func (l lab) wantJudgeToAgree() {
+	l.Helper()
+	before := l.verdict()
+	l.with(noDocker).run("judge", l.out()).want(0)
+	if diff := cmp.Diff(before, l.verdict(), cmpopts.IgnoreFields(verdict.Run{}, "Judged")); diff != "" {
+		l.Errorf("(-run +judge):\n%s", diff)
+	}
 }
 
 func victims(s verdict.Scenario) (all []string) {
@@ -63,13 +82,11 @@ func TestFaults(t *testing.T) {
 	}
 	l.read(l.out("majority-gone", faults["majority-gone"].Faults[0].Node+".log"))
 
-	l.step("judge agrees", func(l lab) {
-		before := l.verdict()
-		l.with(noDocker).run("judge", l.out()).want(0, "14 of 14")
-		if diff := cmp.Diff(before.Scenarios, l.verdict().Scenarios); diff != "" {
-			l.Errorf("(-run +judge):\n%s", diff)
-		}
-	})
+	if c := faults["leader-returns"].Counts; c.Effects != c.Delivered || c.Duplicated == 0 {
+		t.Errorf("want one effect per message, in spite of duplicates: %+v", c)
+	}
+
+	l.wantJudgeToAgree()
 	l.step("the seed repeats the schedule, whatever ran before", func(l lab) {
 		if diff := cmp.Diff(victims(faults["random"]), victims(l.wantScenarios("random", 1)["random"])); diff != "" {
 			l.Errorf("(-in the group +alone):\n%s", diff)
@@ -78,7 +95,7 @@ func TestFaults(t *testing.T) {
 }
 
 func TestControls(t *testing.T) {
-	for name, s := range newLab(t).wantScenarios("controls", 5) {
+	for name, s := range newLab(t).wantPasses("controls", 10) {
 		if !slices.ContainsFunc(s.Findings, func(f verdict.Finding) bool { return f.Rule == s.Expects && f.Severity == verdict.Expected }) {
 			t.Errorf("%s shows no damage: %+v", name, s.Findings)
 		}
@@ -107,7 +124,10 @@ func TestAGapOverItsBudgetFailsAndKeepsTheCluster(t *testing.T) {
 }
 
 func TestAnInterruptionInTheMiddleOfAFaultLeavesNothing(t *testing.T) {
-	for name, moment := range map[string]string{"control-gap": "after the pause", "partition-leader": "after the partition", "majority-gone": "after the destroy"} {
+	for name, moment := range map[string]string{
+		"control-gap": "after the pause", "partition-leader": "after the partition", "majority-gone": "after the destroy",
+		"memory-alarm": "after the memory-alarm", "dead-letter-outage": "after the stop",
+	} {
 		t.Run(name, func(t *testing.T) {
 			l := newLab(t)
 			l.run("scenario", name+",leader-kill").until(moment).signal(syscall.SIGTERM).want(1, "interrupted by SIGTERM")

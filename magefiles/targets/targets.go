@@ -7,6 +7,7 @@ import (
 
 	"github.com/magefile/mage/mg"
 
+	"github.com/quorumgate/quorumgate/internal/features"
 	"github.com/quorumgate/quorumgate/internal/phase"
 	"github.com/quorumgate/quorumgate/internal/run"
 	"github.com/quorumgate/quorumgate/internal/scenario"
@@ -75,9 +76,12 @@ func Status(ctx context.Context) error {
 // Scenarios lists the scenarios and their groups, and what each proves.
 func Scenarios() { scenario.List() }
 
-// Scenario <names> breaks a cluster under live traffic, for each scenario or group in a comma-separated list.
+// Scenario <names> plays each scenario or group in a comma-separated list.
 // It refuses a cluster that is already standing under its name, and cleans up.
 func Scenario(ctx context.Context, names string) error { return scenario.Run(ctx, names) }
+
+// Features tries each feature on each type of queue, and prints what the running series did.
+func Features(ctx context.Context) error { return features.Run(ctx) }
 
 // Judge <dir> gives the verdict again from the histories saved in a results folder, with no Docker.
 func Judge(dir string) error { return run.Judge(dir) }
