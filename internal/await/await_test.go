@@ -3,6 +3,8 @@ package await_test
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
+	"runtime"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -44,5 +46,27 @@ func TestAPanicInAGoroutineBecomesAnErrorAndCancelsTheOthers(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), "panic: boom") {
 			t.Errorf("got %v", err)
 		}
+	}
+}
+
+func TestQuestionsThatWaitTogetherShareACall(t *testing.T) {
+	var combiner await.Combiner[int, int]
+	var sizes []int
+	double := func(_ context.Context, questions []int) (answers []int, _ error) {
+		sizes = append(sizes, len(questions))
+		runtime.Gosched()
+		for _, q := range questions {
+			answers = append(answers, 2*q)
+		}
+		return answers, nil
+	}
+	err := await.Each(t.Context(), rand.Perm(500), func(ctx context.Context, question int) error {
+		if answer, err := combiner.Ask(ctx, question, double); answer != 2*question {
+			t.Errorf("%d got %d, %v", question, answer, err)
+		}
+		return nil
+	})
+	if err != nil || len(sizes) == 500 {
+		t.Errorf("got %v after %d calls", err, len(sizes))
 	}
 }

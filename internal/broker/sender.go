@@ -80,7 +80,9 @@ type Answer int
 const (
 	Unknown Answer = iota
 	Confirmed
-	Refused
+	// Returned and Nacked are the two ways to refuse: for want of a route, and by a queue.
+	Returned
+	Nacked
 )
 
 // Sender puts the connection in confirm mode. The caller must never have more than
@@ -158,7 +160,7 @@ func (s *Sender) Answer(r Receipt) (answer Answer, reason string) {
 	}
 	if text, ok := s.returned[r.id]; ok {
 		delete(s.returned, r.id)
-		return Refused, "returned: " + text
+		return Returned, "returned: " + text
 	}
 	switch {
 	case r.pending.Acked():
@@ -166,6 +168,6 @@ func (s *Sender) Answer(r Receipt) (answer Answer, reason string) {
 	case s.channel.IsClosed(): // the library settles what was pending just like a nack
 		return Unknown, ""
 	default:
-		return Refused, "nack"
+		return Nacked, "nack"
 	}
 }

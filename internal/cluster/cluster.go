@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/quorumgate/quorumgate/internal/await"
 	"github.com/quorumgate/quorumgate/internal/broker"
 	"github.com/quorumgate/quorumgate/internal/config"
 	"github.com/quorumgate/quorumgate/internal/engine"
@@ -42,6 +43,7 @@ type Cluster struct {
 	layout     layout
 	imageID    string
 	confDigest string
+	lister     await.Combiner[struct{}, []engine.Container]
 }
 
 // Find returns the cluster of that name, or nil if it has no container.

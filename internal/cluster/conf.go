@@ -66,6 +66,8 @@ func nodeSettings(spec Spec, number int, login broker.Login) []setting {
 		{"rabbit", "cluster_formation", "[{peer_discovery_backend, rabbit_peer_discovery_classic_config}, " +
 			"{discovery_retry_limit, 10000}, {discovery_retry_interval, 200}]"},
 		{"rabbitmq_management", "tcp_config", fmt.Sprintf("[{port, %d}]", managementPort)},
+		{"rabbit", "collect_statistics_interval", "5000"},
+		{"rabbitmq_management", "disable_management_stats", "false"},
 		{"rabbitmq_management_agent", "disable_metrics_collector", "false"},
 	}
 	for _, fast := range fastTiming {

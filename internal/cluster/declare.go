@@ -31,8 +31,9 @@ const (
 
 // Shape is how a queue is declared. Its zero value is a durable quorum queue with a member on every node.
 type Shape struct {
-	Type                 QueueType
-	OneMember            bool
+	Type QueueType
+	// Members is zero for one on every node.
+	Members              int
 	Transient, Exclusive bool
 	// StockLimit leaves a quorum queue's delivery limit as the series has it.
 	StockLimit bool

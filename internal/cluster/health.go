@@ -21,7 +21,10 @@ var ErrSplit = errors.New("the cluster's metadata is split; stop the nodes that 
 
 // Containers returns what Docker says of each node now. A node that was removed is missing.
 func (c *Cluster) Containers(ctx context.Context) (map[quorum.Node]engine.Container, error) {
-	containers, err := c.docker.Containers(ctx, c.Name)
+	containers, err := c.lister.Ask(ctx, struct{}{}, func(ctx context.Context, askers []struct{}) ([][]engine.Container, error) {
+		containers, err := c.docker.Containers(ctx, c.Name)
+		return slices.Repeat([][]engine.Container{containers}, len(askers)), err
+	})
 	byNode := map[quorum.Node]engine.Container{}
 	for _, container := range containers {
 		byNode[quorum.Node(container.Labels[nodeLabel])] = container

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -44,9 +45,9 @@ func (n *Node) reaches(ctx context.Context, others []quorum.Node) (bool, error) 
 }
 
 // handOver asks the leader of a quorum queue to let another member lead. It may decline.
-func (n *Node) handOver(ctx context.Context, queue string, to quorum.Node) error {
+func (n *Node) handOver(ctx context.Context, queue Queue, to quorum.Node) error {
 	_, err := eval[bool](ctx, n, `
-		{ok, Q} = `+lookup(queue)+`,
+		{ok, Q} = rabbit_amqqueue:lookup(`+resource(queue)+`),
 		{Name, _} = amqqueue:get_pid(Q),
 		ra:transfer_leadership({Name, node()}, {Name, 'rabbit@`+string(to)+`'}) =:= ok`)
 	return err
@@ -84,8 +85,8 @@ func (n *Node) setWatermark(ctx context.Context, term string) (string, error) {
 		iolist_to_binary(io_lib:format("~w", [Before]))`)
 }
 
-func lookup(queue string) string {
-	return `rabbit_amqqueue:lookup(rabbit_misc:r(<<"/">>, queue, ` + erlangBinary(queue) + `))`
+func resource(q Queue) string {
+	return `rabbit_misc:r(` + erlangBinary(cmp.Or(q.VHost, "/")) + `, queue, ` + erlangBinary(q.Name) + `)`
 }
 
 // Role is what a node is to a queue: a Raft state, or one of the absences below.
@@ -149,24 +150,32 @@ const classicMember = `
 
 // A stream's writer leads it, and its epoch is its term.
 const streamMember = `
-	Resource = amqqueue:get_name(Q),
 	case [{Kind, Counters} || {{Kind, Of}, Counters} <- maps:to_list(osiris_counters:overview()), Of =:= Resource] of
-		[{Kind, #{epoch := Epoch, offset := Offset}}] ->
+		[{Kind, #{offset := Offset} = Counters}] ->
+			Epoch = maps:get(epoch, Counters, maps:get(epoch, amqqueue:get_type_state(Q))), %% 3.10 does not count it
 			#{role => case Kind of osiris_writer -> leader; osiris_replica -> follower end, term => Epoch, applied => max(0, Offset),
 			  leader => Short(node(amqqueue:get_pid(Q))), members => [Short(Member) || Member <- maps:get(nodes, amqqueue:get_type_state(Q))]};
 		_ -> #{role => absent}
 	end`
 
-func (n *Node) member(ctx context.Context, queue string) (member, error) {
-	return eval[member](ctx, n, shortName+`
-		case whereis(rabbit_sup) =/= undefined andalso rabbit:is_running() andalso `+lookup(queue)+` of
-			false -> #{role => 'RabbitMQ is not running'};
-			{error, not_found} -> #{role => 'no-queue'};
-			{ok, Q} ->
-				case amqqueue:get_type(Q) of
-					rabbit_quorum_queue -> `+quorumMember+`;
-					rabbit_stream_queue -> `+streamMember+`;
-					rabbit_classic_queue -> `+classicMember+`
-				end
-		end`)
+func (n *Node) members(ctx context.Context, queues []Queue) ([]member, error) {
+	resources := make([]string, len(queues))
+	for i, q := range queues {
+		resources[i] = resource(q)
+	}
+	return eval[[]member](ctx, n, shortName+`
+		Running = whereis(rabbit_sup) =/= undefined andalso rabbit:is_running(),
+		[try
+			case Running andalso rabbit_amqqueue:lookup(Resource) of
+				false -> #{role => 'RabbitMQ is not running'};
+				{error, not_found} -> #{role => 'no-queue'};
+				{ok, Q} ->
+					case amqqueue:get_type(Q) of
+						rabbit_quorum_queue -> `+quorumMember+`;
+						rabbit_stream_queue -> `+streamMember+`;
+						rabbit_classic_queue -> `+classicMember+`
+					end
+			end
+		catch _:_ -> #{role => absent}
+		end || Resource <- [`+strings.Join(resources, ",\n")+`]]`)
 }

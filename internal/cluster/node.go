@@ -29,6 +29,7 @@ type Node struct {
 	volume  string
 	links   []link
 	console console
+	asker   await.Combiner[Queue, member]
 	// watermark is the one to put back, while a memory alarm is of our making.
 	watermark string
 }

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,12 +13,14 @@ import (
 	"github.com/quorumgate/quorumgate/internal/quorum"
 )
 
-// raftPatience covers stock timing, under which an election can take over a minute, and a dead letter's retry three.
-const raftPatience = 4 * time.Minute
+// raftPatience covers stock timing, under which an election can take over a minute, and a dead letter's retry six.
+const raftPatience = 7 * time.Minute
 
-// Queue is a queue in the vhost /.
+// Queue is a queue of a cluster.
 type Queue struct {
 	*Cluster
+	// VHost is empty for /.
+	VHost string
 	Name  string
 	Shape Shape
 
@@ -26,10 +29,10 @@ type Queue struct {
 
 // MemberCount is how many nodes should hold the queue.
 func (q Queue) MemberCount() int {
-	if q.Shape.Type == Classic || q.Shape.Type == Mirrored || q.Shape.OneMember {
+	if q.Shape.Type == Classic || q.Shape.Type == Mirrored {
 		return 1
 	}
-	return q.Size
+	return cmp.Or(q.Shape.Members, q.Size)
 }
 
 // Without is the queue as the other nodes see it. Nodes that are dying or cut off can be slow to answer.
@@ -54,7 +57,7 @@ func (q Queue) Ask(ctx context.Context) (Consensus, error) {
 	err = await.Each(ctx, nodes, func(ctx context.Context, node *Node) error {
 		v := &views[slices.Index(nodes, node)]
 		v.node = node.Name
-		v.member, v.err = node.member(ctx, q.Name)
+		v.member, v.err = node.asker.Ask(ctx, q, node.members)
 		return nil
 	})
 	if err != nil {
@@ -94,7 +97,7 @@ func (q Queue) LeadFrom(ctx context.Context, node quorum.Node) error {
 		if err := q.allUp(now); err != nil || now.Leader == node {
 			return err
 		}
-		return errors.Join(fmt.Errorf("%s leads", now.Leader), q.Node(now.Leader).handOver(ctx, q.Name, node))
+		return errors.Join(fmt.Errorf("%s leads", now.Leader), q.Node(now.Leader).handOver(ctx, q, node))
 	})
 	return err
 }

@@ -23,6 +23,9 @@ func messagePriority(ctx context.Context, t *trial) (Cell, error) {
 		}
 	}
 	order, err := t.takeAll(ctx, t.Name)
+	if len(order) != priorities {
+		return no(fmt.Sprintf("%d of %d messages came", len(order), priorities)), err
+	}
 	levels := 1
 	for priority := 2; priority <= priorities; priority++ {
 		if slices.Index(order, priority) < slices.Index(order, priority-1) {

@@ -29,9 +29,6 @@ func perMessagePersistence(ctx context.Context, t *trial) (Cell, error) {
 	if err := t.declare(ctx, nil); err != nil {
 		return Cell{}, err
 	}
-	if _, err := t.AwaitDeclared(ctx); err != nil {
-		return Cell{}, err
-	}
 	t.afterCrash = func(ctx context.Context, t *trial) (Cell, error) {
 		if _, err := t.AwaitLeader(ctx); err != nil {
 			return Cell{}, err
@@ -75,13 +72,10 @@ func exclusive(ctx context.Context, t *trial) (Cell, error) {
 // membershipChanges wants a queue on one node to gain a copy on a second.
 func membershipChanges(ctx context.Context, t *trial) (Cell, error) {
 	mirrored := t.Shape.Type == cluster.Mirrored
-	if t.Shape.OneMember = true; mirrored {
+	if t.Shape.Members = 1; mirrored {
 		t.Shape.Type = cluster.Classic // until the policy below
 	}
 	if err := t.declare(ctx, nil); err != nil {
-		return Cell{}, err
-	}
-	if _, err := t.AwaitDeclared(ctx); err != nil {
 		return Cell{}, err
 	}
 	var err error
@@ -107,66 +101,79 @@ func membershipChanges(ctx context.Context, t *trial) (Cell, error) {
 	return yes(how), err
 }
 
-const shortTTL = int64(500)
+const shortTTL = int64(2000)
 
+// messageTTL wants the message to leave as a dead letter, since a count of 0 can also mean that a queue is slow.
 func messageTTL(ctx context.Context, t *trial) (Cell, error) {
-	if err := t.declare(ctx, broker.Table{"x-message-ttl": shortTTL}); err != nil {
+	dead, arguments, err := t.withDeadLetters(ctx, broker.Table{"x-message-ttl": shortTTL})
+	if err != nil {
+		return Cell{}, err
+	}
+	if err := t.declare(ctx, arguments); err != nil {
 		return Cell{}, err
 	}
 	if err := t.store(ctx, t.message(1)); err != nil {
 		return Cell{}, err
 	}
-	expired, err := t.comesToHold(ctx, t.Name, 0)
+	expired, err := t.comesToHold(ctx, dead, 1)
 	return either(expired, "ignored"), err
 }
 
+// queueTTL wants a queue to go once its consumer has.
 func queueTTL(ctx context.Context, t *trial) (Cell, error) {
-	// Long enough for a mirrored queue to be seen with its mirrors first.
-	if err := t.declare(ctx, broker.Table{"x-expires": 8 * shortTTL}); err != nil {
+	if err := t.sendDeclaration(ctx, broker.Table{"x-expires": 2 * shortTTL}); err != nil {
 		return Cell{}, err
 	}
-	if err := t.store(ctx, t.message(1)); err != nil {
+	if _, err := t.Receiver(ctx, broker.Subscription{Queue: t.Name}); err != nil {
 		return Cell{}, err
 	}
+	if _, err := t.AwaitDeclared(ctx); err != nil {
+		return Cell{}, err
+	}
+	t.Sender.Close()
 	gone, err := t.vanishes(ctx)
 	return either(gone, "ignored"), err
 }
 
 // lazyStorage wants the bodies of a backlog kept out of memory, with x-queue-mode=lazy if they are not anyway.
 func lazyStorage(ctx context.Context, t *trial) (Cell, error) {
-	if lazy, err := t.keepsBodiesOnDisk(ctx, nil); lazy || err != nil {
+	switch atOnce, inTheEnd, err := t.keepsBodiesOnDisk(ctx, nil); {
+	case atOnce || err != nil:
 		return yes("always"), err
+	case inTheEnd:
+		return yes("once the shared log rolls over"), nil
 	}
-	lazy, err := t.keepsBodiesOnDisk(ctx, broker.Table{"x-queue-mode": "lazy"})
+	lazy, _, err := t.keepsBodiesOnDisk(ctx, broker.Table{"x-queue-mode": "lazy"})
 	if !lazy {
 		return no("ignored"), err
 	}
 	return yes("with x-queue-mode=lazy"), err
 }
 
-func (t *trial) keepsBodiesOnDisk(ctx context.Context, arguments broker.Table) (bool, error) {
+// keepsBodiesOnDisk weighs a backlog as it stands, and again once the brokers have written out all that they would in time.
+func (t *trial) keepsBodiesOnDisk(ctx context.Context, arguments broker.Table) (atOnce, inTheEnd bool, _ error) {
 	const count, size = 64, 512 << 10
 	if err := t.declare(ctx, arguments); err != nil {
-		return false, err
+		return false, false, err
 	}
-	before, err := t.weigh(ctx)
-	if err != nil {
-		return false, err
-	}
+	empty, err := t.weighAtRest(ctx)
 	for _, m := range t.messages(count) {
-		m.Body = make([]byte, size)
-		if err := t.store(ctx, m); err != nil {
-			return false, err
+		if m.Body = make([]byte, size); err == nil {
+			err = t.store(ctx, m)
 		}
 	}
-	after, err := t.weigh(ctx)
 	if err != nil {
-		return false, err
+		return false, false, err
 	}
-	return after-before < count*size/2, t.Delete(ctx)
+	full, err := t.LiveBytes(ctx)
+	if err != nil {
+		return false, false, err
+	}
+	rested, err := t.weighAtRest(ctx)
+	return full-empty < count*size/2, rested-empty < count*size/2, errors.Join(err, t.Delete(ctx))
 }
 
-func (t *trial) weigh(ctx context.Context) (int64, error) {
+func (t *trial) weighAtRest(ctx context.Context) (int64, error) {
 	if _, err := t.Rest(ctx); err != nil {
 		return 0, err
 	}

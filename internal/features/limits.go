@@ -30,7 +30,7 @@ func (t *trial) overfill(ctx context.Context) (nacked, kept []int, _ error) {
 		if err != nil {
 			return nil, nil, err
 		}
-		if answer == broker.Refused {
+		if answer == broker.Nacked {
 			nacked = append(nacked, i+1)
 		}
 	}
@@ -44,7 +44,7 @@ func lengthLimit(arguments broker.Table) probe {
 			return Cell{}, err
 		}
 		_, kept, err := t.overfill(ctx)
-		if 0 < len(kept) && len(kept) < limit {
+		if arguments["x-max-length-bytes"] != nil && 0 < len(kept) && len(kept) < limit {
 			return yes("counts more than the bodies"), err
 		}
 		return either(len(kept) == limit, fmt.Sprintf("keeps %d under a limit of %d", len(kept), limit)), err
@@ -68,7 +68,7 @@ func overflow(asked overflowMode) probe {
 		switch {
 		case nacked == nil && slices.Equal(kept, []int{offered - 2, offered - 1, offered}):
 			seen = dropHead
-		case nacked != nil && len(kept)+len(nacked) == offered && kept[0] == 1:
+		case nacked != nil && len(kept)+len(nacked) == offered && slices.Contains(kept, 1):
 			seen = rejectPublish
 		default:
 			return no(fmt.Sprintf("keeps %v, and nacks %v", kept, nacked)), nil

@@ -85,22 +85,27 @@ func (t *trial) connect(ctx context.Context) error {
 	return nil
 }
 
-// declare declares the trial's queue with these arguments, and sees that it is of the trial's type.
+// declare declares the trial's queue with these arguments, and returns once all nodes know it, and its copies are up.
 func (t *trial) declare(ctx context.Context, arguments broker.Table) error {
+	if err := t.sendDeclaration(ctx, arguments); err != nil {
+		return err
+	}
+	queue := t.Queue
+	if queue.Shape.Exclusive && queue.Shape.Type == cluster.Mirrored {
+		queue.Shape.Type = cluster.Classic // whether it gets mirrors is the question
+	}
+	_, err := queue.AwaitDeclared(ctx)
+	return err
+}
+
+func (t *trial) sendDeclaration(ctx context.Context, arguments broker.Table) error {
 	t.Shape.Arguments = arguments
 	if t.Shape.Type == cluster.Mirrored {
 		if err := t.SetPolicy(ctx, t.Nodes[0], nil); err != nil {
 			return err
 		}
 	}
-	if err := t.DeclareQueue(ctx, t.Declaration()); err != nil {
-		return underTest(err)
-	}
-	if t.Shape.Type != cluster.Mirrored || t.Shape.Exclusive {
-		return nil
-	}
-	_, err := t.AwaitDeclared(ctx)
-	return err
+	return underTest(t.DeclareQueue(ctx, t.Declaration()))
 }
 
 // declareEither falls back on no arguments if the broker refuses these, since a type may need none to do the same.

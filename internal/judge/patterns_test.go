@@ -64,7 +64,10 @@ func TestRetriesKeepToTheirSchedule(t *testing.T) {
 		{"never parked", func(s *story) { s.dropWhere(isParked) }, verdict.BackoffBroken},
 	})
 	checkEdits(t, onTime, verdict.Inconclusive, []edit{
-		{"late is no failure, and shows no growth", func(s *story) { *s = *backoff(time.Minute, 2*time.Second) }, "trouble-missed"},
+		{"late is no failure, and no pass", func(s *story) { *s = *backoff(10*time.Second, 20*time.Second) }, "trouble-missed"},
+		{"the fault comes when no retry waits", func(s *story) {
+			s.before(history.Drained, inject(history.Kill, nil, "mq1")).header.Proofs = []history.Proof{history.RetriesSpanFault}
+		}, "trouble-missed"},
 	})
 }
 

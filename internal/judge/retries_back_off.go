@@ -12,6 +12,8 @@ import (
 // ttlSlack is what a TTL can fall short by, since the broker counts whole milliseconds on a clock of its own.
 const ttlSlack history.Offset = 10_000
 
+const lateFactor = 3
+
 // retriesBackOff holds if each message that failed came back once for each of
 // the header's delays, never sooner than that, and was then parked.
 func retriesBackOff(l *ledger) []verdict.Finding {
@@ -32,11 +34,14 @@ func retriesBackOff(l *ledger) []verdict.Finding {
 	if len(findings) > 0 {
 		return findings
 	}
-	// A fault or a busy machine can make any one retry late, but the quickest of each must show the growth.
-	if len(delays) == 0 || slices.Contains(shortest, math.MaxInt64) || !slices.IsSorted(shortest) {
-		return l.doubt("trouble-missed", "the delays that were seen do not grow from one retry to the next", runAgain)
+	if len(delays) == 0 {
+		return l.doubt("history-inconsistent", "the header has no delays", runAgain)
 	}
+	// A fault or a busy machine can make any one retry late, but the quickest of each must be near its delay.
 	for i, delay := range shortest {
+		if delay >= lateFactor*delays[i] {
+			return l.doubt("trouble-missed", fmt.Sprintf("no retry %d came within %d times its delay of %s", i+1, lateFactor, delays[i].Duration()), runAgain)
+		}
 		l.measures = append(l.measures, verdict.Measure{
 			Name: fmt.Sprintf("shortest delay of retry %d, set to %s", i+1, delays[i].Duration()), Value: float64(millis(delay)), Unit: "ms",
 		})

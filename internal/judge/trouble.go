@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/quorumgate/quorumgate/internal/history"
@@ -50,19 +51,12 @@ func targetAway(l *ledger) []verdict.Finding {
 	return l.wantTrouble(l.anyWork(func(w *work) bool { return w.rejectedInOutage }), "no message was rejected while its dead-letter queue was away")
 }
 
-// retriesSpanFault wants a retry that was sent before the fault began, and one that came back after that.
+// retriesSpanFault wants a retry that was waiting out its delay when the fault began.
 func retriesSpanFault(l *ledger) []verdict.Finding {
 	f := l.lastFault()
-	var before, after bool
-	for _, a := range l.eachAccount {
-		if a.work == nil || f == nil {
-			continue
-		}
-		for _, r := range a.work.retries {
-			before, after = before || r.sent < f.at, after || r.returned > f.at
-		}
-	}
-	return l.wantTrouble(before && after, "the fault did not come between retries")
+	spans := func(r *retry) bool { return f != nil && r.sent < f.at && r.returned > f.at }
+	return l.wantTrouble(l.anyWork(func(w *work) bool { return slices.ContainsFunc(slices.Collect(maps.Values(w.retries)), spans) }),
+		"no retry was waiting when the fault came")
 }
 
 // parkedReturn wants messages to have been taken from a side queue, and none left there.

@@ -81,7 +81,7 @@ var noConfirms = Scenario{
 var overflow = Scenario{
 	Name:   "overflow",
 	Proves: "a full queue drops its oldest confirmed messages, unless it refuses new ones and the publisher resends those",
-	Steps:  []Step{publish(100), letWork, resendRefused, work, drain},
+	Steps:  []Step{offer(100), letWork, resendRefused, work, drain},
 	Holds:  noLossAnd(history.SentIsStored, history.DeliveredIsHandled, history.OneEffectPerMessage),
 	Halves: []Half{
 		mistake("drop-head", "x-max-length=20, with the default x-overflow=drop-head", verdict.ConfirmedLost,

@@ -13,8 +13,8 @@ import (
 	"github.com/quorumgate/quorumgate/internal/traffic"
 )
 
-// consumerPatience covers the minute for which stock timing keeps a dead consumer's messages.
-const consumerPatience = 3 * time.Minute
+// consumerPatience covers stock timing, under which a dead letter can wait for two turns of a three-minute timer.
+const consumerPatience = 7 * time.Minute
 
 // Drain reads the queue to its end on a new connection, and records the proof:
 // a marker sent last has arrived, no consumer is left, and a leader whom a

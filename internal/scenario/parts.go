@@ -23,7 +23,7 @@ func noLossAnd(more ...history.Guarantee) []history.Guarantee { return slices.Co
 // The queues and exchanges that many share.
 var (
 	classic   = cluster.Shape{Type: cluster.Classic}
-	oneMember = cluster.Shape{OneMember: true}
+	oneMember = cluster.Shape{Members: 1}
 
 	deadQueue    = []Queue{{Name: dead, Purpose: parking}}
 	deadExchange = []Exchange{fanoutTo(dead)}

@@ -6,12 +6,9 @@ import (
 
 	"github.com/quorumgate/quorumgate/internal/broker"
 	"github.com/quorumgate/quorumgate/internal/cluster"
-	"github.com/quorumgate/quorumgate/internal/fault"
 	"github.com/quorumgate/quorumgate/internal/history"
 	"github.com/quorumgate/quorumgate/internal/traffic"
 )
-
-var killLeader = strike(fault.Kill(fault.Leader))
 
 // failover is what every pattern must show, besides its own proofs.
 func failover(more ...history.Proof) []history.Proof {
@@ -68,9 +65,10 @@ var prefetch = Scenario{
 	Name:   "prefetch",
 	Proves: "a consumer never holds more than its limit, and what it held comes back",
 	Setup:  Setup{Working: traffic.Working{Prefetch: 10}},
-	Steps:  []Step{publish(200), workOn(25), killLeader, workOn(25), work, drain},
-	Holds:  noLossAnd(history.PrefetchHolds, history.DeliveredIsHandled, history.OneEffectPerMessage),
-	Shows:  failover(history.ConsumerCutOff),
+	// The worker loses its connection with the leader. The bystander keeps its own, and what it holds.
+	Steps: []Step{publish(200), startBystander, workOn(25), killLeader, workOn(25), releaseBystander, work, drain},
+	Holds: noLossAnd(history.PrefetchHolds, history.DeliveredIsHandled, history.OneEffectPerMessage),
+	Shows: failover(history.ConsumerCutOff),
 }
 
 var growingDelays = []time.Duration{250 * time.Millisecond, 750 * time.Millisecond, 2250 * time.Millisecond}
@@ -90,7 +88,7 @@ var retryBackoff = Scenario{
 	Proves: "retry delays grow as set, attempts are counted, and the last failure is parked",
 	Setup:  backingOff(growingDelays...),
 	// The first batch shows the delays undisturbed.
-	Steps:  []Step{publish(10), work, publish(20), workOn(19), killLeader, work, drain},
+	Steps:  []Step{publish(10), work, publish(10), letWork, awaitLastDelay, killLeader, work, drain},
 	Holds:  noLossAnd(history.RetriesBackOff, history.DeliveredIsHandled, history.OneEffectPerMessage),
 	Shows:  failover(history.RetriesSpanFault),
 	Delays: growingDelays,

@@ -27,11 +27,11 @@ type play struct {
 	home quorum.Node
 
 	// load is the traffic of a live scenario. The others have a publisher and a worker, once a step needs them.
-	load      *traffic.Load
-	publisher *traffic.Publisher
-	sent      int
-	shift     *shift
-	effects   *inbox.DB
+	load             *traffic.Load
+	publisher        *traffic.Publisher
+	sent             int
+	shift, bystander *shift
+	effects          *inbox.DB
 
 	// blow is the last fault, and probed when it was complete.
 	blow   fault.Blow
@@ -69,7 +69,7 @@ func (p *play) dismissClients() (err error) {
 	if p.publisher != nil {
 		err = errors.Join(err, p.publisher.Close())
 	}
-	return errors.Join(err, p.endShift())
+	return errors.Join(err, p.endShifts())
 }
 
 // noteVanishing records that the queue is gone, if a whole and healthy cluster still says so.

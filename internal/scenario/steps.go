@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -151,7 +152,7 @@ func drain(ctx context.Context, p *play) error {
 	}
 	for _, q := range p.setup.Others {
 		stage := p.on(p.queue(q))
-		stage.reading.Parked = q.Purpose != peer
+		stage.reading.Parked = q.Purpose == parking
 		if _, err := stage.Drain(ctx, history.MessageID("marker-"+q.Name)); err != nil {
 			return err
 		}
@@ -169,4 +170,20 @@ func writeOff(_ context.Context, p *play) error {
 		return err
 	}
 	return p.History.Record(history.Event{Kind: history.Gone, Queue: p.Queue.Name, Reason: "the storage of every member was destroyed"})
+}
+
+// killLeader kills the node that the clients are connected to.
+func killLeader(ctx context.Context, p *play) error {
+	if err := p.leadFromHome(ctx); err != nil {
+		return err
+	}
+	return p.inject(ctx, fault.Kill(fault.Leader), nil)
+}
+
+// leadFromHome undoes any stray election.
+func (p *play) leadFromHome(ctx context.Context) error {
+	if cmp.Or(p.Queue.Shape.Type, cluster.Quorum) != cluster.Quorum {
+		return nil
+	}
+	return p.Queue.LeadFrom(ctx, p.home)
 }

@@ -116,10 +116,13 @@ func readMetrics(ctx context.Context, p *play) error {
 	var last *history.Depth
 	err = await.Until(ctx, "the management API to catch up", metricsPatience, func(ctx context.Context) (err error) {
 		var seen history.Depth
-		if seen.Ready, seen.Unacked, err = node.Monitored(ctx, p.Queue.Name); err != nil {
-			return err
+		if seen.Ready, seen.Unacked, err = node.Monitored(ctx, p.Queue.Name); err == nil {
+			seen.Dead, _, err = node.Monitored(ctx, dead.Name)
 		}
-		if seen.Dead, _, err = node.Monitored(ctx, dead.Name); err != nil {
+		if err != nil {
+			if ctx.Err() == nil {
+				last = nil // an API that has stopped answering has said nothing wrong
+			}
 			return err
 		}
 		if last = &seen; seen != own {

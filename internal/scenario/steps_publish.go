@@ -31,8 +31,18 @@ func (p *play) nextIDs(count int) []history.MessageID {
 	return ids
 }
 
-// publish sends count new messages, and waits for every answer that is to come.
+// publish sends count new messages, and sends again what is nacked, as a queue may do during an election.
 func publish(count int) Step {
+	return func(ctx context.Context, p *play) error {
+		if err := offer(count)(ctx, p); err != nil {
+			return err
+		}
+		return p.publisher.Insist(ctx)
+	}
+}
+
+// offer sends count new messages, and waits for every answer that is to come.
+func offer(count int) Step {
 	return func(ctx context.Context, p *play) error {
 		if err := p.ensurePublisher(ctx); err != nil {
 			return err
@@ -67,10 +77,13 @@ func resendRefused(ctx context.Context, p *play) error { return p.publisher.Rese
 // publishInto sends count messages as the fault lands, on the connection that the publisher had before.
 func publishInto(f fault.Fault, count int) Step {
 	return func(ctx context.Context, p *play) error {
+		if err := p.leadFromHome(ctx); err != nil {
+			return err
+		}
 		if err := p.inject(ctx, f, salvo{p, count}); err != nil {
 			return err
 		}
-		return p.publisher.Settle(ctx)
+		return p.publisher.Insist(ctx)
 	}
 }
 

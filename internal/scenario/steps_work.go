@@ -20,16 +20,18 @@ type shift struct {
 	released bool
 }
 
-func (p *play) startShift(ctx context.Context, worker *traffic.Worker, source cluster.Queue) {
-	p.shift = &shift{Worker: worker, Task: await.Go(ctx, worker.Run), source: source}
+func startShift(ctx context.Context, worker *traffic.Worker, source cluster.Queue) *shift {
+	return &shift{Worker: worker, Task: await.Go(ctx, worker.Run), source: source}
 }
 
-func (p *play) endShift() error {
-	if p.shift == nil {
-		return nil
+func (p *play) endShifts() (err error) {
+	for _, s := range []*shift{p.shift, p.bystander} {
+		if s != nil {
+			err = errors.Join(err, s.Stop())
+		}
 	}
-	defer func() { p.shift = nil }()
-	return p.shift.Stop()
+	p.shift, p.bystander = nil, nil
+	return err
 }
 
 // ensureShift starts a worker on the main queue, unless one is at work. It holds what it gets until it is allowed to go on.
@@ -48,7 +50,7 @@ func (p *play) ensureShift(ctx context.Context) error {
 			worker.Onward = append(worker.Onward, q.Name)
 		}
 	}
-	p.startShift(ctx, worker, p.Queue)
+	p.shift = startShift(ctx, worker, p.Queue)
 	return nil
 }
 
@@ -64,8 +66,36 @@ func startMover(ctx context.Context, p *play) error {
 		return err
 	}
 	source := p.others(parking)[0]
-	p.startShift(ctx, traffic.NewMover(client, source.Name, prefetch), source)
+	p.shift = startShift(ctx, traffic.NewMover(client, source.Name, prefetch), source)
 	return nil
+}
+
+// startBystander starts a second worker, on another node than the leader's, which only holds.
+func startBystander(ctx context.Context, p *play) error {
+	client, err := p.client(ctx, "bystander")
+	if err != nil {
+		return err
+	}
+	client.Nodes = client.Nodes[1:]
+	p.bystander = startShift(ctx, traffic.NewWorker(client, p.setup.Working, p.effects), p.Queue)
+	return nil
+}
+
+func releaseBystander(_ context.Context, p *play) error {
+	p.bystander.Release()
+	return nil
+}
+
+// awaitLastDelay returns once a message has begun the longest wait.
+func awaitLastDelay(ctx context.Context, p *play) error {
+	delays := p.others(delay)
+	_, err := delays[len(delays)-1].Await(ctx, "a last retry", func(now cluster.Consensus) error {
+		if now.Ready == 0 {
+			return errors.New("its delay queue is empty")
+		}
+		return nil
+	})
+	return err
 }
 
 // hold returns once the worker holds all that the broker will give it.
@@ -76,6 +106,9 @@ func hold(ctx context.Context, p *play) error {
 	w := p.shift
 	return w.await(ctx, "the worker to hold all that it can", func(now cluster.Consensus) error {
 		held := w.Progress().Held
+		if p.bystander != nil {
+			now.Unacked -= p.bystander.Progress().Held
+		}
 		full := now.Ready == 0 || !w.ForgetsPrefetch && w.Prefetch > 0 && held >= w.Prefetch
 		if held == 0 || !full || !w.AutoAck && held != now.Unacked || w.AutoAck && held < p.sent {
 			return fmt.Errorf("it holds %d, and the queue has %d ready and %d unacked", held, now.Ready, now.Unacked)
@@ -139,7 +172,7 @@ func work(ctx context.Context, p *play) error {
 		}
 		return nil
 	})
-	return errors.Join(err, p.endShift())
+	return errors.Join(err, p.endShifts())
 }
 
 func (w *shift) await(ctx context.Context, what string, wanted func(cluster.Consensus) error) error {

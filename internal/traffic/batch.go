@@ -2,6 +2,7 @@ package traffic
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/quorumgate/quorumgate/internal/await"
@@ -40,30 +41,42 @@ func (p *Publisher) SendUnheard(ctx context.Context, stored func(context.Context
 	return p.Close()
 }
 
-// ResendRefused sends what was returned or nacked straight to the queue, until all of it is confirmed.
+// ResendRefused sends what was returned straight to the queue, and insists on that too.
 func (p *Publisher) ResendRefused(ctx context.Context) error {
-	for i := range p.refused {
-		p.refused[i].To, p.refused[i].route = broker.Address{Key: p.Queue}, nil
+	for _, l := range p.returned {
+		l.To, l.route = broker.Address{Key: p.Queue}, nil
+		p.unsent = append(p.unsent, l)
 	}
-	return p.insist(ctx)
+	p.returned = nil
+	return p.insistOnAll(ctx)
 }
 
-// insist is Settle, but it takes no refusal for an answer.
-func (p *Publisher) insist(ctx context.Context) error {
-	return await.Until(ctx, "the broker to take what it refused", refusalPatience, func(ctx context.Context) error {
-		p.unsent, p.refused, p.refusal = append(p.unsent, p.refused...), nil, nil
+// Insist is Settle, but it sends what is nacked again until it is not.
+func (p *Publisher) Insist(ctx context.Context) error {
+	return await.Until(ctx, "the queue to take what it nacked", refusalPatience, func(ctx context.Context) error {
+		p.unsent, p.nacked = append(p.unsent, p.nacked...), nil
 		if err := p.Settle(ctx); err != nil {
 			return await.Hopeless(err)
 		}
-		return p.refusal
+		if len(p.nacked) > 0 {
+			return p.refusal
+		}
+		return nil
 	})
+}
+
+func (p *Publisher) insistOnAll(ctx context.Context) error {
+	if err := p.Insist(ctx); err != nil || len(p.returned) == 0 {
+		return err
+	}
+	return fmt.Errorf("%s has no route to %s", p.returned[0].ID, p.returned[0].To.Key)
 }
 
 // forward sends a delivery on to a queue, on its way back to the publisher's own, and returns once that is confirmed.
 func (p *Publisher) forward(ctx context.Context, m broker.Message, queue string) error {
 	m.To, m.Resend = broker.Address{Key: queue}, m.Resend+1
 	p.unsent = append(p.unsent, letter{Message: m})
-	return p.insist(ctx)
+	return p.insistOnAll(ctx)
 }
 
 func (p *Publisher) hangUp() {

@@ -40,14 +40,14 @@ type Publisher struct {
 	Routes []Route
 
 	// supervised publishers wait for confirms until they are recalled.
-	supervised      bool
-	sender          *broker.Sender
-	ids             <-chan history.MessageID
-	accepted        int
-	unsent, refused []letter
-	inFlight        []flight
-	events          []history.Event
-	refusal         error
+	supervised               bool
+	sender                   *broker.Sender
+	ids                      <-chan history.MessageID
+	accepted                 int
+	unsent, returned, nacked []letter
+	inFlight                 []flight
+	events                   []history.Event
+	refusal                  error
 }
 
 // letter is a message, and its route as the history has it.
@@ -253,15 +253,18 @@ func (p *Publisher) settle(count int) error {
 	for _, f := range p.inFlight[:count] {
 		event := p.eventOf(history.Confirm, f.letter)
 		f.Resend++
-		switch answer, reason := p.sender.Answer(f.receipt); answer {
+		answer, reason := p.sender.Answer(f.receipt)
+		switch answer {
 		case broker.Confirmed:
-		case broker.Refused:
-			event.Kind, event.Reason = history.Refuse, reason
-			p.refused = append(p.refused, f.letter)
-			p.refusal = fmt.Errorf("%s refused %s (%s); check the queue for a length limit", p.sender.Node, f.ID, reason)
+		case broker.Returned:
+			event.Kind, p.returned = history.Refuse, append(p.returned, f.letter)
+		case broker.Nacked:
+			event.Kind, p.nacked = history.Refuse, append(p.nacked, f.letter)
 		case broker.Unknown:
-			event.Kind = history.Unknown
-			p.unsent = append(p.unsent, f.letter)
+			event.Kind, p.unsent = history.Unknown, append(p.unsent, f.letter)
+		}
+		if event.Reason = reason; event.Kind == history.Refuse {
+			p.refusal = fmt.Errorf("%s refused %s (%s); check the queue for a length limit", p.sender.Node, f.ID, reason)
 		}
 		p.events = append(p.events, event)
 	}
