@@ -29,7 +29,7 @@ func (l *ledger) knownCauseOfLoss() string {
 
 func (l *ledger) warnOfStall(e history.Event) {
 	remedy := "Give your publishers a deadline for confirms, after which they reconnect and resend."
-	message := fmt.Sprintf("the channel of %s on %s stalled: %s. It reconnected and resent them", e.Client, e.Node, e.Reason)
+	message := fmt.Sprintf("the channel of %s on %s stalled: %s. It reconnected, and resent what was unknown", e.Client, e.Node, e.Reason)
 	if f := l.lastFault(); f != nil {
 		message = fmt.Sprintf("after the %s, %s", f, message)
 		if f.Kind == history.Partition && l.brokerPredates("4.1.5") {

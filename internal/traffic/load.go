@@ -67,8 +67,9 @@ type source struct {
 	issued, answered, lastConfirmed int
 	inFlight                        int
 	node                            quorum.Node
-	// heard is when it last had an answer, or began to wait for one.
-	heard time.Time
+	// heard is when it last had a confirm, or began to wait for one. A channel that only nacks is as stalled as a silent one.
+	heard  time.Time
+	nacked bool
 	// homing sources get no new messages, so that they can reconnect with none in flight.
 	homing bool
 }
@@ -152,7 +153,10 @@ func (l *Load) follow(s *source, e history.Event) {
 	if e.Kind == history.Blocked {
 		return
 	}
-	if s.node = e.Node; e.Kind != history.Publish || s.inFlight == 0 {
+	if s.node = e.Node; e.Kind != history.Publish {
+		s.nacked = e.Kind == history.Refuse
+	}
+	if !s.nacked && (e.Kind != history.Publish || s.inFlight == 0) {
 		s.heard = time.Now()
 	}
 	if e.Kind == history.Publish {

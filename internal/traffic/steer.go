@@ -145,7 +145,7 @@ func (l *Load) Finish(ctx context.Context) error {
 }
 
 // awaitSources waits on a queue that has a majority. A publisher that gets no
-// answers even so has met a defect, which is recorded before it is worked around.
+// confirms even so has met a defect, which is recorded before it is worked around.
 func (l *Load) awaitSources(ctx context.Context, what string, done func(*source) bool) error {
 	began := time.Now()
 	return l.until(ctx, what, func() (waiting error) {
@@ -154,10 +154,13 @@ func (l *Load) awaitSources(ctx context.Context, what string, done func(*source)
 				continue
 			}
 			waiting = errors.Join(waiting, fmt.Errorf("%s has %d publishes unanswered on %s", s.Name, s.issued-s.answered, s.node))
-			if s.inFlight == 0 || min(time.Since(began), time.Since(s.heard)) < stallAfter {
+			if s.inFlight == 0 && !s.nacked || min(time.Since(began), time.Since(s.heard)) < stallAfter {
 				continue
 			}
 			reason := fmt.Sprintf("%d publishes had no answer for %s, after the queue was seen with a leader and a majority", s.inFlight, stallAfter)
+			if s.nacked {
+				reason = fmt.Sprintf("it nacked every publish for %s, after the queue was seen with a leader and a majority", stallAfter)
+			}
 			if err := l.record(history.Event{Kind: history.Stall, Queue: l.queue, Node: s.node, Client: s.Name, Reason: reason}); err != nil {
 				return await.Hopeless(err)
 			}
