@@ -48,7 +48,7 @@ func Run(ctx context.Context) error {
 			Run: r, binary: binary, image: image, scratch: scratch, rows: [][]string{{"", "measured", "target"}},
 			env: []string{"QG_IMAGE=" + image, "QG_NAME=" + r.Settings.Name, "QG_OUT=" + scratch, "QG_KEEP=false"},
 		}
-		for _, part := range []func(context.Context) error{b.verify, b.scaling, b.targets, b.judging, b.recording} {
+		for _, part := range []func(context.Context) error{b.verify, b.scaling, b.targets, b.rehearsing, b.auditing, b.judging, b.recording} {
 			if err := part(ctx); err != nil {
 				return err
 			}

@@ -26,17 +26,17 @@ func (c cost) times(other cost) string {
 	return fmt.Sprintf("%.2f", c.wall.Seconds()/other.wall.Seconds())
 }
 
-// measure runs a command to its end. One that fails has no cost worth reporting.
+// measure runs a command to its end.
 func measure(ctx context.Context, env []string, command ...string) (cost, error) {
 	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
 	cmd.Env = append(os.Environ(), env...)
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) } // so that it cleans up
 	began := time.Now()
 	output, err := cmd.CombinedOutput()
-	if err != nil {
-		return cost{}, fmt.Errorf("%q: %w\n%s", command, err, output)
-	}
 	c := cost{wall: time.Since(began)}
+	if err != nil {
+		return c, fmt.Errorf("%q: %w\n%s", command, err, output)
+	}
 	if usage, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage); ok {
 		c.peakBytes = usage.Maxrss
 		if runtime.GOOS != "darwin" { // the others count in KiB

@@ -3,6 +3,7 @@
 package broker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,9 +33,11 @@ type Endpoint struct {
 	Node    quorum.Node
 	Address netip.AddrPort
 	Login   Login
+	// VHost is empty for /.
+	VHost string
 }
 
-// Conn is a connection with one channel, in the vhost /. It never reconnects by
+// Conn is a connection with one channel. It never reconnects by
 // itself, since that would hide what must be recorded.
 type Conn struct {
 	Node    quorum.Node
@@ -54,7 +57,7 @@ func Dial(ctx context.Context, to Endpoint, client string) (*Conn, error) {
 	err = c.call(ctx, "connecting", func() (err error) {
 		c.conn, err = amqp.Open(c.socket, amqp.Config{
 			SASL:  []amqp.Authentication{&amqp.PlainAuth{Username: to.Login.User, Password: to.Login.Password}},
-			Vhost: "/", Locale: "en_US", Heartbeat: heartbeat,
+			Vhost: cmp.Or(to.VHost, "/"), Locale: "en_US", Heartbeat: heartbeat,
 			Properties: amqp.Table{"product": "quorumgate", "connection_name": "quorumgate " + client},
 		})
 		if err == nil {

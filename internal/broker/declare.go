@@ -4,6 +4,8 @@ import (
 	"context"
 
 	amqp "github.com/rabbitmq/amqp091-go"
+
+	"github.com/quorumgate/quorumgate/internal/topology"
 )
 
 // Table holds arguments or headers. Its numbers must be int64.
@@ -15,17 +17,6 @@ type Queue struct {
 	Transient, Exclusive bool
 	Arguments            Table
 }
-
-// ExchangeType is how an exchange matches a message to its bindings.
-type ExchangeType string
-
-// The built-in types.
-const (
-	Direct  ExchangeType = "direct"
-	Fanout  ExchangeType = "fanout"
-	Topic   ExchangeType = "topic"
-	Headers ExchangeType = "headers"
-)
 
 // Address is where a message is sent, or what a binding matches.
 type Address struct {
@@ -60,7 +51,7 @@ func (c *Conn) DeleteQueue(ctx context.Context, name string) error {
 }
 
 // DeclareExchange declares a durable exchange.
-func (c *Conn) DeclareExchange(ctx context.Context, name string, kind ExchangeType, arguments Table) error {
+func (c *Conn) DeclareExchange(ctx context.Context, name string, kind topology.ExchangeType, arguments Table) error {
 	return c.call(ctx, "declaring "+name, func() error {
 		return c.channel.ExchangeDeclare(name, string(kind), true, false, false, false, arguments)
 	})

@@ -2,6 +2,7 @@ package broker
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 
 	amqp "github.com/rabbitmq/amqp091-go"
@@ -36,6 +37,7 @@ type Receiver struct {
 	*Conn
 	deliveries <-chan amqp.Delivery
 	ended      chan struct{}
+	tag        string
 }
 
 // ErrEnded means that a subscription gives no more deliveries.
@@ -43,7 +45,7 @@ var ErrEnded = errors.New("the subscription has ended")
 
 // Receiver subscribes.
 func (c *Conn) Receiver(ctx context.Context, s Subscription) (*Receiver, error) {
-	r := &Receiver{Conn: c, ended: make(chan struct{})}
+	r := &Receiver{Conn: c, ended: make(chan struct{}), tag: rand.Text()}
 	closed := c.channel.NotifyClose(make(chan *amqp.Error, 1))
 	go func() {
 		defer close(r.ended)
@@ -63,7 +65,7 @@ func (c *Conn) Receiver(ctx context.Context, s Subscription) (*Receiver, error) 
 				return err
 			}
 		}
-		r.deliveries, err = c.channel.Consume(s.Queue, "", s.AutoAck, false, false, false, arguments)
+		r.deliveries, err = c.channel.Consume(s.Queue, r.tag, s.AutoAck, false, false, false, arguments)
 		return err
 	})
 }
@@ -97,6 +99,11 @@ func (r *Receiver) Arrived() (batch []Delivery) {
 			return batch
 		}
 	}
+}
+
+// Cancel ends the subscription. What it has delivered can still be settled.
+func (r *Receiver) Cancel(ctx context.Context) error {
+	return r.call(ctx, "cancelling", func() error { return r.channel.Cancel(r.tag, false) })
 }
 
 // Get fetches one message, which then waits for its ack. It returns nil if none is ready.
@@ -133,7 +140,7 @@ func deliveryOf(d amqp.Delivery) Delivery {
 	resend, _ := d.Headers[resendHeader].(int64)
 	retry, _ := d.Headers[retryHeader].(int64)
 	delivery := Delivery{
-		Message:     Message{ID: d.MessageId, Body: d.Body, Resend: int(resend), Retry: int(retry), Priority: d.Priority},
+		Message:     Message{ID: d.MessageId, Body: d.Body, To: Address{Exchange: d.Exchange, Key: d.RoutingKey}, Resend: int(resend), Retry: int(retry), Priority: d.Priority},
 		Redelivered: d.Redelivered, tag: d.DeliveryTag,
 	}
 	if offset, ok := d.Headers[offsetKey].(int64); ok {

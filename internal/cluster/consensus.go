@@ -23,6 +23,7 @@ type Consensus struct {
 	// The rest is the leader's word.
 	Members []quorum.Node
 	Contents
+	Identity
 
 	applied map[quorum.Node]uint64
 	// unaware lists the nodes that know no such queue.
@@ -64,7 +65,7 @@ func consensusOf(views []view, members, nodes int) (Consensus, error) {
 		}
 		c := Consensus{
 			Leader: leader.node, Term: leader.Term, Members: leader.Members,
-			Contents: leader.Contents, applied: map[quorum.Node]uint64{}, unaware: unaware,
+			Contents: leader.Contents, Identity: leader.Identity, applied: map[quorum.Node]uint64{}, unaware: unaware,
 		}
 		for _, v := range views {
 			if v.Leader == c.Leader && v.Term == c.Term && (v.node == c.Leader || v.Role == Follower) {

@@ -12,6 +12,7 @@ import (
 	"github.com/quorumgate/quorumgate/internal/await"
 	"github.com/quorumgate/quorumgate/internal/broker"
 	"github.com/quorumgate/quorumgate/internal/quorum"
+	"github.com/quorumgate/quorumgate/internal/topology"
 )
 
 // Faults return messages to their queue again and again, and from 4.0 the
@@ -19,14 +20,14 @@ import (
 const unreachedDeliveryLimit = 1_000_000
 
 // QueueType is a kind of queue. The empty one is Quorum.
-type QueueType string
+type QueueType = topology.QueueType
 
-// A Mirrored queue is a classic one under a policy that copies it to every node.
+// The types.
 const (
-	Quorum   QueueType = "quorum"
-	Classic  QueueType = "classic"
-	Mirrored QueueType = "mirrored"
-	Stream   QueueType = "stream"
+	Quorum   = topology.Quorum
+	Classic  = topology.Classic
+	Mirrored = topology.Mirrored
+	Stream   = topology.Stream
 )
 
 // Shape is how a queue is declared. Its zero value is a durable quorum queue with a member on every node.
@@ -99,11 +100,19 @@ func (q Queue) AwaitDeclared(ctx context.Context) (Consensus, error) {
 			return now, err
 		case len(now.unaware) > 0:
 			return now, fmt.Errorf("%s have not heard of it", quorum.Join(now.unaware))
-		case q.Shape.Type == Mirrored && now.Mirrors < q.Size-1:
+		case q.Shape.Type == Mirrored && now.Mirrors < cmp.Or(q.Shape.Members, q.Size)-1:
 			return now, fmt.Errorf("it has %d mirrors in step", now.Mirrors)
 		}
 		return now, q.allUp(now)
 	})
+}
+
+// Discover returns a queue that someone else declared, with the shape that its leader says it has.
+func (q Queue) Discover(ctx context.Context) (Queue, Identity, error) {
+	q.Shape = Shape{Members: 1} // so that any leader is believed
+	now, err := q.AwaitLeader(ctx)
+	q.Shape = Shape{Type: now.Type, Members: len(now.Members), Transient: now.Transient}
+	return q, now.Identity, err
 }
 
 // SaveMetadata has every node write out what it knows of new queues.

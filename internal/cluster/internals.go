@@ -109,6 +109,16 @@ type member struct {
 	Term    uint64 `json:"term"`
 	Applied uint64 `json:"applied"`
 	Contents
+	Identity
+}
+
+// Identity is what a queue was made to be.
+type Identity struct {
+	// Type is never Mirrored: see Contents.Mirrors.
+	Type           QueueType `json:"type"`
+	Transient      bool      `json:"transient"`
+	Policy         string    `json:"policy"`
+	OperatorPolicy string    `json:"operator_policy"`
 }
 
 // Contents is what a queue has. A stream shows none, since reading takes nothing from it.
@@ -164,17 +174,20 @@ func (n *Node) members(ctx context.Context, queues []Queue) ([]member, error) {
 		resources[i] = resource(q)
 	}
 	return eval[[]member](ctx, n, shortName+`
+		Text = fun(Binary) when is_binary(Binary) -> Binary; (_) -> <<>> end,
 		Running = whereis(rabbit_sup) =/= undefined andalso rabbit:is_running(),
 		[try
 			case Running andalso rabbit_amqqueue:lookup(Resource) of
 				false -> #{role => 'RabbitMQ is not running'};
 				{error, not_found} -> #{role => 'no-queue'};
 				{ok, Q} ->
-					case amqqueue:get_type(Q) of
-						rabbit_quorum_queue -> `+quorumMember+`;
-						rabbit_stream_queue -> `+streamMember+`;
-						rabbit_classic_queue -> `+classicMember+`
-					end
+					{Type, View} = case amqqueue:get_type(Q) of
+						rabbit_quorum_queue -> {quorum, begin `+quorumMember+` end};
+						rabbit_stream_queue -> {stream, begin `+streamMember+` end};
+						rabbit_classic_queue -> {classic, begin `+classicMember+` end}
+					end,
+					View#{type => Type, transient => not amqqueue:is_durable(Q),
+					      policy => Text(rabbit_policy:name(Q)), operator_policy => Text(rabbit_policy:name_op(Q))}
 			end
 		catch _:_ -> #{role => absent}
 		end || Resource <- [`+strings.Join(resources, ",\n")+`]]`)

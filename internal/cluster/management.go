@@ -1,7 +1,9 @@
 package cluster
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,9 +16,13 @@ import (
 
 	"github.com/quorumgate/quorumgate/internal/broker"
 	"github.com/quorumgate/quorumgate/internal/quorum"
+	"github.com/quorumgate/quorumgate/internal/topology"
 )
 
-const apiPatience = 30 * time.Second
+const (
+	apiPatience    = 30 * time.Second
+	importPatience = 5 * time.Minute
+)
 
 // ErrRefused means that the broker understood a request, and will not have it.
 var ErrRefused = errors.New("the broker refuses it")
@@ -88,4 +94,30 @@ func (n *Node) AddMember(ctx context.Context, queue string, on quorum.Node) erro
 	default:
 		return fmt.Errorf("adding a member to %s on %s: %s", queue, n.Name, text)
 	}
+}
+
+// Import loads definitions as an operator does. It returns ErrRefused if the broker gives up on any of them.
+func (n *Node) Import(ctx context.Context, definitions topology.Object) error {
+	body, err := json.Marshal(definitions)
+	if err != nil {
+		return err
+	}
+	// Not through the client library, whose types would change what is sent.
+	ctx, cancel := context.WithTimeout(ctx, importPatience)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+n.Management.String()+"/api/definitions", bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	request.SetBasicAuth(n.AMQP.Login.User, n.AMQP.Login.Password)
+	request.Header.Set("Content-Type", "application/json")
+	response, err := loopbackTransport.RoundTrip(request)
+	if err != nil {
+		return fmt.Errorf("importing definitions on %s: %w", n.Name, err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode >= http.StatusBadRequest {
+		return fmt.Errorf("%w, with status %d; its log says why", ErrRefused, response.StatusCode)
+	}
+	return nil
 }

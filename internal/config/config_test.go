@@ -173,3 +173,17 @@ func FuzzParseFile(f *testing.F) {
 		}
 	})
 }
+
+func TestAWaiverNeedsItsThreeKeys(t *testing.T) {
+	const two = "waivers:\n  - rule: drop-head\n    subject: 1.10\n"
+	if s, err := parse(two+"    reason: a cache\n", nil, "/app"); err != nil || len(s.Waivers) != 1 || s.Waivers[0].Subject != "1.10" {
+		t.Errorf("got %+v, %v", s.Waivers, err)
+	}
+	for file, want := range map[string]string{
+		two: "line 2: a waiver needs a reason", two + "    reason: ' '": "needs a reason", two + "    resaon: x": `did you mean "reason"`, "waivers: [drop-head]": "a waiver wants",
+	} {
+		if _, err := parse(file, nil, "/app"); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %s", file, err, want)
+		}
+	}
+}

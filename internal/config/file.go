@@ -21,7 +21,11 @@ const (
 )
 
 // value is a setting's text, and where the user wrote it.
-type value struct{ text, origin string }
+type value struct {
+	text, origin string
+	// list holds the entries of a list, in place of text.
+	list []*yaml.Node
+}
 
 // readText returns a file as UTF-8, whichever byte order mark it was saved with.
 func readText(path string, limit int) (string, error) {
@@ -60,7 +64,9 @@ func parseFile(text string) (map[string]value, error) {
 		if err := checkEntry(name, node, seen[name]); err != nil {
 			problems = append(problems, fmt.Errorf("%s: %w", origin, err))
 		} else if node.Kind == yaml.ScalarNode && !isNull(node) {
-			values[name] = value{node.Value, origin + ": " + name}
+			values[name] = value{text: node.Value, origin: origin + ": " + name}
+		} else if node.Kind == yaml.SequenceNode {
+			values[name] = value{list: node.Content}
 		}
 		seen[name] = true
 	}
@@ -116,7 +122,7 @@ func salvage(text string) map[string]value {
 		for _, name := range []string{"name", "out"} {
 			var entry map[string]string
 			if strings.HasPrefix(line, name) && yaml.Unmarshal([]byte(line), &entry) == nil && entry[name] != "" {
-				values[name] = value{entry[name], fileName + ": " + name}
+				values[name] = value{text: entry[name], origin: fileName + ": " + name}
 			}
 		}
 	}

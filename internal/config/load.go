@@ -52,8 +52,9 @@ func parse(file string, environ []string, folder string) (Settings, error) {
 			problems = append(problems, fmt.Errorf("%s is %.80q: %w", v.origin, text, err))
 		}
 	}
+	s.Waivers, err = parseWaivers(values["waivers"].list)
 	s.deriveDefaults()
-	return s, errors.Join(problems...)
+	return s, errors.Join(append(problems, err)...)
 }
 
 // readVariables adds to values, and warns of unknown variables. An empty one
@@ -70,7 +71,7 @@ func readVariables(environ []string, values map[string]value) (warnings []string
 			nearest := variableOf(suggest.Nearest(name, keyNames()))
 			warnings = append(warnings, fmt.Sprintf("%s is no setting, and is ignored: did you mean %s?", variable, nearest))
 		} else if strings.TrimSpace(text) != "" {
-			values[name] = value{text, variable}
+			values[name] = value{text: text, origin: variable}
 		}
 	}
 	return warnings

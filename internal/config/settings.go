@@ -4,6 +4,8 @@ package config
 import (
 	"path/filepath"
 	"time"
+
+	"github.com/quorumgate/quorumgate/internal/verdict"
 )
 
 // StopMode is how stopLeader stops the leader.
@@ -48,6 +50,7 @@ type Settings struct {
 	Definitions string
 	Privileged  bool
 	Baseline    string
+	Waivers     []verdict.Waiver
 
 	// Warnings are about input that was ignored.
 	Warnings []string

@@ -16,6 +16,7 @@ import (
 const refuseTransientQueues = "deprecated_features.permit.transient_nonexcl_queues = false\n"
 
 func TestChainAndPatterns(t *testing.T) {
+	t.Parallel()
 	// Builds of 4.3 differ in whether they allow transient queues by default.
 	l := newLab(t, "QG_CONF=rabbitmq.conf", "QG_TIMING=fast")
 	l.write("rabbitmq.conf", strings.Replace(refuseTransientQueues, "false", "true", 1))
@@ -60,6 +61,7 @@ func TestChainAndPatterns(t *testing.T) {
 }
 
 func TestARunWhoseOnlyScenarioIsSkippedProvesNothing(t *testing.T) {
+	t.Parallel()
 	l := newLab(t, "QG_CONF=rabbitmq.conf")
 	l.write("rabbitmq.conf", refuseTransientQueues)
 	l.run("scenario", "transient-queue").want(1, "SKIPPED", "refuses a queue that is not durable")
@@ -70,6 +72,7 @@ func TestARunWhoseOnlyScenarioIsSkippedProvesNothing(t *testing.T) {
 }
 
 func TestCosts(t *testing.T) {
+	t.Parallel()
 	all := newLab(t).wantPasses("costs", 4, "99th percentile", "no mirrored queues")
 	for name, measures := range map[string]int{"confirm-cost": 3, "disk-cost": 2, "memory-cost": 3} {
 		if halves := all[name].Halves; len(halves) != 3 || slices.ContainsFunc(halves, func(h verdict.Half) bool { return len(h.Measures) != measures }) {
@@ -83,6 +86,7 @@ func TestCosts(t *testing.T) {
 }
 
 func TestFeaturesDifferBySeries(t *testing.T) {
+	t.Parallel()
 	type cells map[string]string
 	for series, want := range map[string]map[cluster.QueueType]cells{
 		"4.3": {

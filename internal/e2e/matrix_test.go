@@ -37,3 +37,9 @@ func TestMatrix(t *testing.T) {
 func isKnownLoss(f verdict.Finding) bool {
 	return f.Rule == verdict.ConfirmedLost && strings.Contains(f.Remedy, "known defect")
 }
+
+func TestMatrixOfModels(t *testing.T) {
+	for _, series := range []string{"4.3", "4.0", "3.10"} {
+		t.Run(series, func(t *testing.T) { compareModels(t, series, 12) })
+	}
+}

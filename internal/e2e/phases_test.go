@@ -77,6 +77,7 @@ func TestVerify(t *testing.T) {
 }
 
 func TestPhases(t *testing.T) {
+	t.Parallel()
 	l := newLab(t, "QG_KEEP=true")
 	l.step("cluster is private, and open to debugging", func(l lab) {
 		l.run("cluster").want(0)
@@ -195,6 +196,7 @@ func TestTargetsCompose(t *testing.T) {
 }
 
 func TestOtherSeriesAndSizes(t *testing.T) {
+	t.Parallel()
 	for series, nodes := range map[string]string{"4.0": "5", "3.10": "3"} {
 		t.Run(series, func(t *testing.T) {
 			l := newLab(t, "QG_VERSION="+series, "QG_NODES="+nodes, "QG_STOP=kill")

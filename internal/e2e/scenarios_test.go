@@ -60,6 +60,7 @@ func victims(s verdict.Scenario) (all []string) {
 }
 
 func TestFaults(t *testing.T) {
+	t.Parallel()
 	// This seed draws a kill, a partition and a pause.
 	l := newLab(t, "QG_SEED=20")
 	faults := l.wantScenarios("faults", 14)
@@ -95,6 +96,7 @@ func TestFaults(t *testing.T) {
 }
 
 func TestControls(t *testing.T) {
+	t.Parallel()
 	for name, s := range newLab(t).wantPasses("controls", 10) {
 		if !slices.ContainsFunc(s.Findings, func(f verdict.Finding) bool { return f.Rule == s.Expects && f.Severity == verdict.Expected }) {
 			t.Errorf("%s shows no damage: %+v", name, s.Findings)
@@ -106,6 +108,7 @@ func TestControls(t *testing.T) {
 }
 
 func TestTwoNodesAreSplitFromThreeOnMnesia(t *testing.T) {
+	t.Parallel()
 	s := newLab(t, "QG_NODES=5", "QG_VERSION=4.0").wantScenarios("partition-follower", 1)["partition-follower"]
 	split := slices.ContainsFunc(s.Findings, func(f verdict.Finding) bool { return f.Rule == "metadata-split" })
 	if len(s.Faults[0].Nodes) != 2 || !split {
@@ -124,6 +127,7 @@ func TestAGapOverItsBudgetFailsAndKeepsTheCluster(t *testing.T) {
 }
 
 func TestAnInterruptionInTheMiddleOfAFaultLeavesNothing(t *testing.T) {
+	t.Parallel()
 	for name, moment := range map[string]string{
 		"control-gap": "after the pause", "partition-leader": "after the partition", "majority-gone": "after the destroy",
 		"memory-alarm": "after the memory-alarm", "dead-letter-outage": "after the stop",

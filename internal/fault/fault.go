@@ -25,6 +25,7 @@ type Fault struct {
 
 // Scene is what a fault acts on.
 type Scene struct {
+	// Queue has no name where a fault is aimed at nodes, and at no queue's leader.
 	Queue   cluster.Queue
 	History *history.Writer
 	// Choices is seeded, and makes every choice that is ours to make.
@@ -61,8 +62,10 @@ func (b Blow) String() string {
 
 // Inject asks who leads, strikes, and returns once the effect is proven. live is nil on an idle cluster.
 func (f Fault) Inject(ctx context.Context, s Scene, live Traffic) (b Blow, err error) {
-	if b.Before, err = s.Queue.AwaitLeader(ctx); err != nil {
-		return b, err
+	if s.Queue.Name != "" {
+		if b.Before, err = s.Queue.AwaitLeader(ctx); err != nil {
+			return b, err
+		}
 	}
 	b.Kind = f.kind
 	if b.Victims, err = s.Company.agreeOn(ctx, f.target(s, b.Before.Leader)); err != nil {

@@ -17,7 +17,7 @@ func Heal(ctx context.Context, s Scene) error {
 	if err := s.Company.once(ctx, s.Queue.Revive); err != nil {
 		return err
 	}
-	if err := s.record(history.Restored); err != nil {
+	if err := s.record(history.Restored); err != nil || s.Queue.Name == "" {
 		return err
 	}
 	now, sync, err := s.Queue.AwaitInStep(ctx)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/quorumgate/quorumgate/internal/quorum"
+	"github.com/quorumgate/quorumgate/internal/topology"
 	"github.com/quorumgate/quorumgate/internal/verdict"
 )
 
@@ -23,6 +24,8 @@ const (
 	// Reject takes a message off its queue, and Requeue gives it back.
 	Reject  Kind = "reject"
 	Requeue Kind = "requeue"
+	// DeadLetter is a reject, whose Route has the queues that should get the message.
+	DeadLetter Kind = "dead-letter"
 )
 
 // What a consumer that works on its messages does.
@@ -63,13 +66,17 @@ const (
 	TrafficOff Kind = "traffic-off"
 	// Lapse says that the harness itself has just had no CPU, For so long.
 	Lapse Kind = "lapse"
-	// Stall says that a publisher got no answers from a queue that had a majority, and is made to reconnect.
+	// Stall says that a publisher got no confirms from a queue that had a majority, and is made to reconnect.
 	Stall Kind = "stall"
 	// Blocked says that the broker told a publisher that it has stopped reading.
 	Blocked Kind = "blocked"
 	// Metrics is what the broker's monitoring says of a queue at rest.
 	Metrics  Kind = "metrics"
 	Measured Kind = "measured"
+	// Topology is a part of the model of the user's definitions.
+	Topology Kind = "topology"
+	// Unexercised says why one of the user's queues could not be put to the test.
+	Unexercised Kind = "unexercised"
 	// Skip says that the series refuses the set-up.
 	Skip Kind = "skip"
 	// Declare names a queue's members in Nodes. Without it, every node is one.
@@ -105,6 +112,8 @@ type Event struct {
 
 	ID    MessageID `json:"id,omitempty"`
 	Queue string    `json:"queue,omitempty"`
+	// VHost is that of every queue that the event names. Our own are in /, and give none.
+	VHost string `json:"vhost,omitempty"`
 	// Node is the node that Client was connected to.
 	Node   quorum.Node `json:"node,omitempty"`
 	Client string      `json:"client,omitempty"`
@@ -138,6 +147,7 @@ type Event struct {
 
 	Depth   *Depth           `json:"depth,omitempty"`
 	Measure *verdict.Measure `json:"measure,omitempty"`
+	Model   *topology.Model  `json:"model,omitempty"`
 }
 
 // Route is where a message is sent, and the queues that it is meant for.

@@ -29,6 +29,9 @@ const (
 	RetriesBackOff          Guarantee = "retries-back-off"
 	ReplayIsFaithful        Guarantee = "replay-is-faithful"
 	MetricsAgree            Guarantee = "metrics-agree"
+	// TopologyIsSound is the claim of an audit, and QueuesSurvive that of a rehearsal.
+	TopologyIsSound Guarantee = "topology-is-sound"
+	QueuesSurvive   Guarantee = "queues-survive"
 )
 
 // Proof names something that a run must show for its pass to mean anything.
@@ -93,12 +96,24 @@ type Header struct {
 	// MaxAttempts is the budget of PoisonIsParked, and Delays are those of RetriesBackOff, by retry.
 	MaxAttempts int      `json:"max_attempts,omitempty"`
 	Delays      []Offset `json:"delays,omitempty"`
+	// Waivers apply to the findings of an audit or a rehearsal.
+	Waivers []verdict.Waiver `json:"waivers,omitempty"`
+	// Sample is set if a rehearsal took on only some of the file's queues.
+	Sample *Sample `json:"sample,omitempty"`
 	// Halves are judged apart, each by its own events.
 	Halves []Half `json:"halves,omitempty"`
 	// Schedule names the faults that the seed chose.
 	Schedule []string `json:"schedule,omitempty"`
 	// Repeat is a command that repeats the run and keeps its cluster.
 	Repeat string `json:"repeat,omitempty"`
+}
+
+// Sample says how much of a file a rehearsal had to choose from.
+type Sample struct {
+	Queues int `json:"queues"`
+	// Kinds counts the kinds of queue in the file, and KindsTaken those in the sample.
+	Kinds      int `json:"kinds"`
+	KindsTaken int `json:"kinds_taken"`
 }
 
 // Half is one of the set-ups that a scenario compares.

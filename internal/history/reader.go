@@ -124,6 +124,10 @@ func (r *Reader) malformed(cause error) error {
 func (e Event) validate() error {
 	complete := true
 	switch e.Kind {
+	case DeadLetter:
+		complete = e.Route != nil
+	case Topology:
+		complete = e.Model != nil && e.Model.Whole()
 	case Publish, Confirm, Refuse, Unknown:
 		complete = e.ID != ""
 	case Inject:
@@ -136,7 +140,7 @@ func (e Event) validate() error {
 		complete = e.Depth != nil
 	case Measured:
 		complete = e.Measure != nil
-	case Skip:
+	case Skip, Unexercised:
 		complete = e.Reason != ""
 	case Deliver, Ack, Reject, Requeue, WorkFailed, Handled: // a stranger's message may have no id
 	case Subscribe, Die, Tally, Blocked:

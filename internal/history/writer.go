@@ -13,12 +13,14 @@ import (
 	"time"
 
 	"github.com/moby/sys/atomicwriter"
+
+	"github.com/quorumgate/quorumgate/internal/topology"
 )
 
 // Writer appends events to a history file. It is safe for concurrent use.
 type Writer struct {
 	*output
-	half string
+	half, vhost string
 }
 
 type output struct {
@@ -81,7 +83,19 @@ func mendLastLine(file *os.File) error {
 }
 
 // Half is a writer to the same file, whose events belong to the named half.
-func (w *Writer) Half(name string) *Writer { return &Writer{w.output, name} }
+func (w *Writer) Half(name string) *Writer { return &Writer{w.output, name, w.vhost} }
+
+// In is a writer to the same file, whose events concern the queues of a vhost.
+func (w *Writer) In(vhost string) *Writer { return &Writer{w.output, w.half, vhost} }
+
+// RecordModel records a model, in as many events as that takes.
+func (w *Writer) RecordModel(m *topology.Model) error {
+	var events []Event
+	for _, part := range m.Parts() {
+		events = append(events, Event{Kind: Topology, Model: part})
+	}
+	return w.Record(events...)
+}
 
 // Record stamps events with the time and writes them. Once it returns they
 // outlive this process, so it is safe to do what they announce.
@@ -90,7 +104,7 @@ func (w *Writer) Record(events ...Event) error {
 	defer w.mu.Unlock()
 	now := w.openedAt + Offset(time.Since(w.opened).Microseconds())
 	for i := range events {
-		events[i].At, events[i].Half = now, w.half
+		events[i].At, events[i].Half, events[i].VHost = now, w.half, w.vhost
 		if err := w.lines.Encode(&events[i]); err != nil {
 			return fmt.Errorf("recording the history: %w", err)
 		}

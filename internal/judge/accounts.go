@@ -1,10 +1,12 @@
 package judge
 
 import (
+	"slices"
 	"unique"
 
 	"github.com/quorumgate/quorumgate/internal/history"
 	"github.com/quorumgate/quorumgate/internal/quorum"
+	"github.com/quorumgate/quorumgate/internal/topology"
 )
 
 // queue holds the accounts of the messages that were sent to one queue.
@@ -27,6 +29,7 @@ type queue struct {
 	closing *history.Event
 	// badDrain says why the last claim of a drain did not hold.
 	badDrain string
+	trial    trial
 }
 
 // account is what happened to one message in one queue.
@@ -42,9 +45,9 @@ type account struct {
 	// unanswered counts the attempts with neither a confirm nor a refusal.
 	unanswered int32
 	// arrived has a bit for each attempt that was delivered, and fresh for each that was so with no redelivered flag.
-	arrived, fresh                   uint32
-	effects                          int32
-	confirmed, refused, lost, parked bool
+	arrived, fresh                             uint32
+	effects                                    int32
+	confirmed, refused, lost, released, parked bool
 }
 
 // route is the only scope in which a queue keeps order: one publisher, as one consumer sees it.
@@ -56,20 +59,21 @@ type route struct {
 
 func (a *account) delivered() bool { return a.arrived != 0 }
 
-func (l *ledger) queue(name string) *queue {
-	q := l.byName[name]
+func (l *ledger) queue(vhost, name string) *queue {
+	ref := topology.Ref{VHost: vhost, Name: name}
+	q := l.byName[ref]
 	if q == nil {
 		q = &queue{name: name, members: l.header.Cluster.Nodes, byID: map[history.MessageID]*account{}}
-		q.main, l.byName[name] = q, q
+		q.main, l.byName[ref] = q, q
 		l.queues = append(l.queues, q)
 	}
 	return q
 }
 
 func (l *ledger) declare(e history.Event) {
-	q := l.queue(e.Queue)
+	q := l.queue(e.VHost, e.Queue)
 	if q.members, q.nodes = len(e.Nodes), e.Nodes; e.Serves != "" && e.Serves != e.Queue {
-		q.main = l.queue(e.Serves)
+		q.main = l.queue(e.VHost, e.Serves)
 		q.main.sides = append(q.main.sides, q)
 	}
 }
@@ -85,11 +89,11 @@ func (q *queue) find(id history.MessageID) (*account, *queue) {
 // destinations yields the queues that a message is meant for.
 func (l *ledger) destinations(e history.Event, yield func(*queue)) {
 	if e.Route == nil {
-		yield(l.queue(e.Queue))
+		yield(l.queue(e.VHost, e.Queue))
 		return
 	}
 	for _, name := range e.Route.Queues {
-		yield(l.queue(name))
+		yield(l.queue(e.VHost, name))
 	}
 }
 
@@ -108,6 +112,7 @@ func (l *ledger) publish(e history.Event) {
 		a.unanswered++
 		q.lastSent, q.closing = a, nil
 		a.work.noteRetry(e)
+		l.noteProbe(q, a, e.Kind)
 	})
 	l.counts.Unknown++
 	l.inFlight++
@@ -122,6 +127,7 @@ func (l *ledger) answer(e history.Event) {
 			sound = false
 			return
 		}
+		l.noteProbe(q, a, e.Kind)
 		if a.unanswered--; e.Kind == history.Refuse {
 			a.refused = true
 		} else {
@@ -156,8 +162,11 @@ func (l *ledger) confirm(q *queue, a *account, e history.Event) {
 }
 
 func (l *ledger) deliver(e history.Event) {
-	q := l.queue(e.Queue)
+	q := l.queue(e.VHost, e.Queue)
 	a, keeper := q.find(e.ID)
+	if q.trial.reads++; a == nil && l.claims(history.QueuesSurvive) && l.sentElsewhere(e) {
+		return // the broker dead-lettered it by itself
+	}
 	if a == nil || a.digest != e.Digest {
 		l.deliverUnexpected(q, e, a != nil)
 		return
@@ -192,15 +201,17 @@ func (l *ledger) deliver(e history.Event) {
 func (l *ledger) deliverUnexpected(q *queue, e history.Event, known bool) {
 	l.counts.Unexpected++
 	kind := &q.strangers
-	for _, other := range l.queues {
-		if a := other.byID[e.ID]; a != nil && a.digest == e.Digest && l.claims(history.RoutedExactly) {
-			kind = &q.misrouted
-		}
-	}
-	if known {
+	switch {
+	case known:
 		kind = &q.altered
+	case l.claims(history.RoutedExactly) && l.sentElsewhere(e):
+		kind = &q.misrouted
 	}
 	kind.add(l.exampleOf(e))
+}
+
+func (l *ledger) sentElsewhere(e history.Event) bool {
+	return slices.ContainsFunc(l.queues, func(q *queue) bool { return q.byID[e.ID] != nil && q.byID[e.ID].digest == e.Digest })
 }
 
 func (l *ledger) checkOrder(by route, number int32) {

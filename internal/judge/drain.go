@@ -13,7 +13,7 @@ import (
 // closeQueue writes off what is still awaited, if the queue is proven drained
 // or gone. That is final: no later run on the same round can undo a loss.
 func (l *ledger) closeQueue(e history.Event) {
-	q := l.queue(e.Queue)
+	q := l.queue(e.VHost, e.Queue)
 	if e.Kind == history.Drained {
 		if q.badDrain = l.flawOfDrain(q, e); q.badDrain != "" {
 			q.closing = nil
@@ -26,7 +26,10 @@ func (l *ledger) closeQueue(e history.Event) {
 			continue
 		}
 		for _, a := range keeper.accounts {
-			if a.confirmed && !a.delivered() && !a.lost {
+			if !a.confirmed || a.delivered() || a.lost || a.released {
+				continue
+			}
+			if a.released = keeper.trial.mayRelease(a, e); !a.released {
 				a.lost = true
 				l.counts.Lost++
 				keeper.lost.add(l.firstSeen(a))

@@ -6,7 +6,7 @@ import (
 )
 
 func (l *ledger) followEffects(e history.Event) {
-	q := l.queue(e.Queue)
+	q := l.queue(e.VHost, e.Queue)
 	if e.Kind == history.Tally {
 		if e.Count != l.counts.Effects {
 			l.contradict("the database had %s, and the history has %d", count(e.Count, "effect"), l.counts.Effects)

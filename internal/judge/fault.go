@@ -38,7 +38,7 @@ type heal struct {
 }
 
 func (l *ledger) inject(e history.Event) {
-	q := l.queue(e.Queue)
+	q := l.queue(e.VHost, e.Queue)
 	f := &fault{Fault: *e.Fault, queue: q, at: e.At, before: raftOf(e), backlog: q.awaited + q.failing, inFlight: l.inFlight}
 	l.faults = append(l.faults, f)
 	size := l.header.Cluster.Nodes

@@ -2,7 +2,6 @@ package judge
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/quorumgate/quorumgate/internal/history"
 	"github.com/quorumgate/quorumgate/internal/quorum"
@@ -73,18 +72,6 @@ func count(n int, noun string) string {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-// withoutRepeats drops what another check has said already.
-func withoutRepeats(findings []verdict.Finding) (kept []verdict.Finding) {
-	for _, f := range findings {
-		if !slices.ContainsFunc(kept, func(k verdict.Finding) bool {
-			return k.Rule == f.Rule && k.Subject == f.Subject && k.Message == f.Message
-		}) {
-			kept = append(kept, f)
-		}
-	}
-	return kept
 }
 
 // damageWhere reports the messages that harmed accepts, queue by queue. It doubts the queues that are not drained.

@@ -28,6 +28,8 @@ var guarantees = map[history.Guarantee]check{
 	history.RetriesBackOff:          retriesBackOff,
 	history.ReplayIsFaithful:        replayIsFaithful,
 	history.MetricsAgree:            metricsAgree,
+	history.TopologyIsSound:         topologyIsSound,
+	history.QueuesSurvive:           queuesSurvive,
 }
 
 var proofs = map[history.Proof]check{
@@ -80,7 +82,7 @@ func (l *ledger) judge() verdict.Scenario {
 		findings = slices.DeleteFunc(findings, isDoubt)
 		findings = append(findings, unsound...)
 	}
-	return summarize(l, withoutRepeats(findings))
+	return summarize(l, findings)
 }
 
 // Missing is the verdict on a scenario that left no history.
@@ -89,6 +91,7 @@ func Missing(scenario, reason string) verdict.Scenario {
 	return summarize(l, l.doubt("not-run", reason, "Remove the cause, and run it again."))
 }
 
+// runChecks drops what an earlier check has said already.
 func runChecks[Name ~string](l *ledger, known map[Name]check, names []Name) []verdict.Finding {
 	var findings []verdict.Finding
 	for _, name := range names {
@@ -99,7 +102,12 @@ func runChecks[Name ~string](l *ledger, known map[Name]check, names []Name) []ve
 				"Judge it with the release that recorded it.")...)
 			continue
 		}
-		findings = append(findings, run(l)...)
+		earlier := findings
+		for _, f := range run(l) {
+			if !slices.ContainsFunc(earlier, func(said verdict.Finding) bool { return said.Rule == f.Rule && said.Message == f.Message }) {
+				findings = append(findings, f)
+			}
+		}
 	}
 	return findings
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/quorumgate/quorumgate/internal/history"
+	"github.com/quorumgate/quorumgate/internal/topology"
 	"github.com/quorumgate/quorumgate/internal/verdict"
 )
 
@@ -15,7 +16,7 @@ type ledger struct {
 	counts verdict.Counts
 	// queues are in the order of their first mention, so that findings have a stable order.
 	queues []*queue
-	byName map[string]*queue
+	byName map[topology.Ref]*queue
 	faults []*fault
 	// inFlight counts the publishes that a client is still waiting on.
 	inFlight int
@@ -33,14 +34,17 @@ type ledger struct {
 	blocked  bool
 	measures []verdict.Measure
 	skip     string
-	warnings []verdict.Finding
-	end      *history.Event
+	model    topology.Model
+	// rehearsed is the report on each queue of the model, once that is judged.
+	rehearsed []verdict.Queue
+	warnings  []verdict.Finding
+	end       *history.Event
 	// contradiction is the first thing that no real run could have recorded.
 	contradiction string
 }
 
 func newLedger(header history.Header) *ledger {
-	return &ledger{header: header, byName: map[string]*queue{}, furthest: map[route]int32{}}
+	return &ledger{header: header, byName: map[topology.Ref]*queue{}, furthest: map[route]int32{}}
 }
 
 func (l *ledger) enter(e history.Event) {
@@ -66,6 +70,12 @@ func (l *ledger) enter(e history.Event) {
 		l.takeReading(e)
 	case history.Measured:
 		l.measures = append(l.measures, *e.Measure)
+	case history.Topology:
+		l.extendModel(e.Model)
+	case history.DeadLetter:
+		l.deadLetter(e)
+	case history.Unexercised:
+		l.queue(e.VHost, e.Queue).trial.excuse = e.Reason
 	case history.Blocked:
 		l.blocked = true
 	case history.Skip:

@@ -18,7 +18,7 @@ type reading struct {
 }
 
 func (l *ledger) takeReading(e history.Event) {
-	r := reading{queue: l.queue(e.Queue), at: e.At, broker: *e.Depth, blurred: l.counts.Unknown > 0}
+	r := reading{queue: l.queue(e.VHost, e.Queue), at: e.At, broker: *e.Depth, blurred: l.counts.Unknown > 0}
 	for _, w := range l.workers {
 		r.implied.Unacked += w.held
 	}

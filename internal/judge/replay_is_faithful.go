@@ -27,7 +27,7 @@ func (l *ledger) startReplay(e history.Event) {
 		return
 	}
 	if s.queue == nil {
-		s.queue, s.seen = l.queue(e.Queue), map[int64]verdict.Example{}
+		s.queue, s.seen = l.queue(e.VHost, e.Queue), map[int64]verdict.Example{}
 	}
 	s.from, s.owed = *e.Position, maps.Clone(s.seen)
 	maps.DeleteFunc(s.owed, func(offset int64, _ verdict.Example) bool { return offset < s.from })

@@ -1,6 +1,9 @@
 package judge
 
-import "github.com/quorumgate/quorumgate/internal/verdict"
+import (
+	"github.com/quorumgate/quorumgate/internal/history"
+	"github.com/quorumgate/quorumgate/internal/verdict"
+)
 
 // soundness asks what every history must answer, whatever it claims.
 func soundness(l *ledger) []verdict.Finding {
@@ -14,7 +17,7 @@ func soundness(l *ledger) []verdict.Finding {
 		return l.doubt("history-inconsistent", "the history contradicts itself: "+l.contradiction, again)
 	case len(l.header.Guarantees) == 0 || l.header.Cluster.Nodes < 1:
 		return l.doubt("history-inconsistent", "the header names no guarantee, or no cluster", again)
-	case l.counts.Confirmed == 0:
+	case l.counts.Confirmed == 0 && !l.isAudit() && (len(l.model.Queues) > 0 || !l.claims(history.QueuesSurvive)):
 		return l.doubt("nothing-confirmed", "no message was confirmed, so nothing was put to the test", again)
 	}
 	return nil

@@ -11,7 +11,7 @@ func summarize(l *ledger, findings []verdict.Finding) verdict.Scenario {
 	s := verdict.Scenario{
 		Name: l.header.Scenario, Outcome: verdict.OutcomeOf(findings),
 		Broker: cluster.Broker, Image: cluster.Image, Nodes: cluster.Nodes, Timing: cluster.Timing, OwnConf: cluster.OwnConf,
-		Counts: l.counts, NotProven: notProven(cluster), Repeat: l.header.Repeat,
+		Counts: l.counts, NotProven: l.notProven(), Topology: l.topology(), Repeat: l.header.Repeat,
 		Expects: l.header.Expects, Schedule: l.header.Schedule, Gap: l.gaps.summary(), Measures: l.measures,
 		Guarantees: []string{}, Faults: []verdict.Fault{}, Findings: append([]verdict.Finding{}, findings...),
 	}
@@ -26,7 +26,7 @@ func summarize(l *ledger, findings []verdict.Finding) verdict.Scenario {
 		s.Faults = append(s.Faults, f.summary())
 	}
 	for _, q := range l.queues {
-		if e := q.closing; e != nil && e.Kind == history.Drained && s.Drain == nil {
+		if e := q.closing; e != nil && e.Kind == history.Drained && s.Drain == nil && s.Topology == nil {
 			s.Drain = &verdict.Drain{TalkedTo: string(e.Node), Leader: string(e.Raft.Leader), Term: e.Raft.Term}
 		}
 		for _, a := range q.accounts {
@@ -57,13 +57,19 @@ func (f *fault) summary() verdict.Fault {
 // millis rounds up, so that what took any time at all is not reported as taking none.
 func millis(span history.Offset) verdict.Millis { return verdict.Millis((span + 999) / 1000) }
 
-func notProven(cluster history.Cluster) []string {
+func (l *ledger) notProven() []string {
+	if l.isAudit() {
+		return []string{
+			"what a broker does: this is a model of the file, which `mage rehearse` puts to the test",
+			"anything about queues that clients declare, or about how they publish and consume",
+		}
+	}
 	limits := []string{
 		"survival of a host failure: the containers share one host, and its fate",
 		"that the broker syncs to disk: stopping or killing a container leaves the host's page cache whole",
 		"survival of a crash in a queue's first second: RabbitMQ can then forget a member, so the run had each saved first",
 	}
-	if cluster.Timing == "fast" {
+	if l.header.Cluster.Timing == "fast" {
 		limits = append(limits, "production's failover time: failure detection was set faster than RabbitMQ's default")
 	}
 	return limits

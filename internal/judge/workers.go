@@ -64,7 +64,7 @@ func (l *ledger) followWorker(e history.Event) {
 	if e.Kind != history.WorkFailed {
 		w.held--
 	}
-	if a, keeper := l.queue(e.Queue).find(e.ID); a != nil && a.work != nil {
+	if a, keeper := l.queue(e.VHost, e.Queue).find(e.ID); a != nil && a.work != nil {
 		l.followWork(keeper, a.work, e)
 	}
 }

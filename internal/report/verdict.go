@@ -52,9 +52,14 @@ func (t *Terminal) scenario(s verdict.Scenario, cause error) {
 	for _, fact := range facts(s) {
 		t.detail(fact)
 	}
-	for _, finding := range s.Findings {
-		inTable := finding.Severity == verdict.Expected && s.Halves != nil
-		if !inTable && (cause == nil || finding.Message != cause.Error()) {
+	findings := slices.DeleteFunc(slices.Clone(s.Findings), func(f verdict.Finding) bool {
+		inTable := f.Severity == verdict.Expected && s.Halves != nil
+		return inTable || cause != nil && f.Message == cause.Error()
+	})
+	if s.Topology != nil {
+		t.findingsByRule(findings)
+	} else {
+		for _, finding := range findings {
 			t.finding(finding, s.Halves != nil)
 		}
 	}
@@ -91,6 +96,9 @@ func title(s verdict.Scenario) string {
 	if s.Broker == "" {
 		return s.Name
 	}
+	if s.Image == "" {
+		return fmt.Sprintf("%s for RabbitMQ %s on %s", s.Name, s.Broker, quorum.Count(s.Nodes))
+	}
 	text := fmt.Sprintf("%s on RabbitMQ %s (%s), %s, %s timing", s.Name, s.Broker, s.Image, quorum.Count(s.Nodes), s.Timing)
 	if s.OwnConf {
 		text += " but for what QG_CONF sets"
@@ -99,6 +107,9 @@ func title(s verdict.Scenario) string {
 }
 
 func facts(s verdict.Scenario) []string {
+	if s.Topology != nil {
+		return topologyFacts(s.Topology)
+	}
 	if s.Counts == (verdict.Counts{}) {
 		return nil
 	}
@@ -187,20 +198,31 @@ func counts(s verdict.Scenario) string {
 }
 
 func (t *Terminal) finding(f verdict.Finding, withSubject bool) {
-	colour := yellow
-	if f.Severity == verdict.Error {
-		colour = red
-	}
-	label := string(f.Rule)
-	if f.Severity == verdict.Warning || f.Severity == verdict.Expected {
-		label += " (" + string(f.Severity) + ")"
-	}
+	label := labelOf(f)
 	if withSubject {
 		label += " in " + f.Subject
 	}
-	t.line(indent + t.paint(colour, label+":") + " " + Printable(f.Message))
+	t.line(indent + t.paint(colourOf(f), label+":") + " " + Printable(f.Message))
 	for _, e := range f.Examples[:min(len(f.Examples), shownExamples)] {
 		t.detail(fmt.Sprintf("  %q: %s by %s at %s", e.ID, e.Event, e.Node, e.Time.Format("15:04:05.000 MST")))
 	}
 	t.detail("  " + f.Remedy)
+}
+
+func colourOf(f verdict.Finding) style {
+	switch f.Severity {
+	case verdict.Error:
+		return red
+	case verdict.Waived:
+		return faint
+	default:
+		return yellow
+	}
+}
+
+func labelOf(f verdict.Finding) string {
+	if f.Severity == verdict.Error || f.Severity == verdict.Doubt {
+		return string(f.Rule)
+	}
+	return fmt.Sprintf("%s (%s)", f.Rule, f.Severity)
 }

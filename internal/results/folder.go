@@ -42,15 +42,21 @@ func (f Folder) Dir(scenario string) string { return filepath.Join(string(f), sc
 // History is the path of a scenario's history.
 func (f Folder) History(scenario string) string { return filepath.Join(f.Dir(scenario), historyFile) }
 
-// Occupy keeps SaveUnlessOccupied out until the result is closed.
+// Occupy keeps OccupyAlone out until the result is closed.
 func (f Folder) Occupy(ctx context.Context) (io.Closer, error) { return lock.Share(ctx, f.lockKey()) }
+
+// OccupyAlone is an error if a run that is still going has the folder.
+func (f Folder) OccupyAlone() (io.Closer, error) {
+	alone, err := lock.Try(f.lockKey())
+	if errors.Is(err, lock.ErrHeld) {
+		return nil, fmt.Errorf("no verdict is saved, since a run is using %s: wait for it to end, or set another QG_OUT", f)
+	}
+	return alone, err
+}
 
 // SaveUnlessOccupied writes verdict.json, unless that is the place of a run that is still going.
 func (f Folder) SaveUnlessOccupied(v verdict.Run) error {
-	alone, err := lock.Try(f.lockKey())
-	if errors.Is(err, lock.ErrHeld) {
-		return fmt.Errorf("the verdict is not saved, since a run is using %s: wait for it to end, or set another QG_OUT", f)
-	}
+	alone, err := f.OccupyAlone()
 	if err != nil {
 		return err
 	}

@@ -1,9 +1,11 @@
 package run
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/quorumgate/quorumgate/internal/config"
+	"github.com/quorumgate/quorumgate/internal/exit"
 	"github.com/quorumgate/quorumgate/internal/results"
 )
 
@@ -24,6 +26,22 @@ func Judge(dir string) error {
 	saved := r.Results.SaveUnlessOccupied(v)
 	r.Terminal.Verdict(v, string(r.Results), cause)
 	return finalError(v, cause, saved)
+}
+
+// Offline is Do for work that needs no Docker, and ends in a moment.
+func Offline(ctx context.Context, target Target, work func(context.Context, *Run) error) error {
+	turn.Lock()
+	defer turn.Unlock()
+	r, invalid := begin(target)
+	alone, err := r.Results.OccupyAlone()
+	if err != nil {
+		return err
+	}
+	defer alone.Close()
+	if invalid != nil {
+		return r.conclude(ctx, exit.With(exit.Invalid, invalid))
+	}
+	return r.conclude(ctx, r.attempt(ctx, work))
 }
 
 // PrintResultsFolder prints where a target would put its verdict, as it does even with invalid settings.

@@ -5,6 +5,7 @@ import (
 	"github.com/quorumgate/quorumgate/internal/cluster"
 	"github.com/quorumgate/quorumgate/internal/fault"
 	"github.com/quorumgate/quorumgate/internal/history"
+	"github.com/quorumgate/quorumgate/internal/topology"
 	"github.com/quorumgate/quorumgate/internal/traffic"
 	"github.com/quorumgate/quorumgate/internal/verdict"
 )
@@ -12,7 +13,7 @@ import (
 // The links from the producer to the queue.
 
 var (
-	orders = Exchange{Name: "orders", Type: broker.Direct, Bindings: []Binding{{Queue: mainQueue, Key: "created"}}}
+	orders = Exchange{Name: "orders", Type: topology.Direct, Bindings: []Binding{{Queue: mainQueue, Key: "created"}}}
 	// Every other message has a key that no binding matches.
 	halfMisspelt = []Route{
 		{Exchange: orders.Name, Key: "created", Reaches: []local{mainQueue}},

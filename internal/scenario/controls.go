@@ -3,9 +3,9 @@ package scenario
 import (
 	"context"
 
-	"github.com/quorumgate/quorumgate/internal/broker"
 	"github.com/quorumgate/quorumgate/internal/fault"
 	"github.com/quorumgate/quorumgate/internal/history"
+	"github.com/quorumgate/quorumgate/internal/topology"
 	"github.com/quorumgate/quorumgate/internal/traffic"
 	"github.com/quorumgate/quorumgate/internal/verdict"
 )
@@ -65,7 +65,7 @@ var controlRouting = Scenario{
 	Proves: "a binding that nobody meant to be there is seen to misroute",
 	Setup: Setup{
 		Others: []Queue{{Name: green}}, Routes: []Route{{Exchange: "topic", Key: "order.paid", Reaches: []local{red}}},
-		Exchanges: []Exchange{{Name: "topic", Type: broker.Topic, Bindings: []Binding{{Queue: red, Key: "order.*"}, {Queue: green, Key: "#"}}}},
+		Exchanges: []Exchange{{Name: "topic", Type: topology.Topic, Bindings: []Binding{{Queue: red, Key: "order.*"}, {Queue: green, Key: "#"}}}},
 	},
 	Steps:   []Step{publish(20), drain},
 	Holds:   routing.Holds,
@@ -115,7 +115,7 @@ func (unrecorded) Record(...history.Event) error { return nil }
 
 // smuggle publishes one message behind the history's back.
 func smuggle(ctx context.Context, p *play) error {
-	client, err := p.client(ctx, "stranger")
+	client, err := p.Client(ctx, "stranger")
 	if err != nil {
 		return err
 	}

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/quorumgate/quorumgate/internal/broker"
 	"github.com/quorumgate/quorumgate/internal/cluster"
 	"github.com/quorumgate/quorumgate/internal/fault"
 	"github.com/quorumgate/quorumgate/internal/history"
+	"github.com/quorumgate/quorumgate/internal/topology"
 	"github.com/quorumgate/quorumgate/internal/traffic"
 	"github.com/quorumgate/quorumgate/internal/verdict"
 )
@@ -43,7 +43,7 @@ func fannedOut() Setup {
 		name := local(fmt.Sprint(i))
 		setup.Others, all, bindings = append(setup.Others, Queue{Name: name}), append(all, name), append(bindings, Binding{Queue: name, Key: "ten"})
 	}
-	setup.Exchanges = []Exchange{{Name: "fan", Type: broker.Direct, Bindings: bindings}}
+	setup.Exchanges = []Exchange{{Name: "fan", Type: topology.Direct, Bindings: bindings}}
 	setup.Routes = []Route{{Exchange: "fan", Key: "one", Reaches: all[:1]}, {Exchange: "fan", Key: "ten", Reaches: all}}
 	return setup
 }

@@ -54,7 +54,7 @@ func (s Stage) drain(ctx context.Context, marker history.MessageID) (history.Eve
 
 // readThrough consumes all that the queue holds, and then the marker. It returns the node that delivered that.
 func (s Stage) readThrough(ctx context.Context, marker history.MessageID) (_ quorum.Node, err error) {
-	client, err := s.client(ctx, "reader")
+	client, err := s.Client(ctx, "reader")
 	if err != nil {
 		return "", err
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/quorumgate/quorumgate/internal/broker"
 	"github.com/quorumgate/quorumgate/internal/cluster"
 	"github.com/quorumgate/quorumgate/internal/history"
+	"github.com/quorumgate/quorumgate/internal/topology"
 	"github.com/quorumgate/quorumgate/internal/traffic"
 )
 
@@ -25,12 +26,12 @@ const (
 var routed = Setup{
 	Others: []Queue{{Name: green}, {Name: blue}},
 	Exchanges: []Exchange{
-		{Name: "direct", Type: broker.Direct, Bindings: []Binding{{Queue: red, Key: "one"}, {Queue: green, Key: "two"}, {Queue: blue, Key: "two"}}},
-		{Name: "fanout", Type: broker.Fanout, Bindings: []Binding{{Queue: red, Key: "a"}, {Queue: red, Key: "b"}, {Queue: green}}},
-		{Name: "topic", Type: broker.Topic, Bindings: []Binding{
+		{Name: "direct", Type: topology.Direct, Bindings: []Binding{{Queue: red, Key: "one"}, {Queue: green, Key: "two"}, {Queue: blue, Key: "two"}}},
+		{Name: "fanout", Type: topology.Fanout, Bindings: []Binding{{Queue: red, Key: "a"}, {Queue: red, Key: "b"}, {Queue: green}}},
+		{Name: "topic", Type: topology.Topic, Bindings: []Binding{
 			{Queue: red, Key: "order.*"}, {Queue: green, Key: "order.#"}, {Queue: green, Key: "*.paid"}, {Queue: blue, Key: "#.eu"},
 		}},
-		{Name: "headers", Type: broker.Headers, Bindings: []Binding{
+		{Name: "headers", Type: topology.Headers, Bindings: []Binding{
 			{Queue: red, Headers: broker.Table{"x-match": "all", "type": "order", "region": "eu"}},
 			{Queue: green, Headers: broker.Table{"x-match": "any", "type": "order", "region": "eu"}},
 			{Queue: green, Headers: broker.Table{"x-match": "all", "type": "order"}},

@@ -8,6 +8,7 @@ import (
 
 	"github.com/quorumgate/quorumgate/internal/broker"
 	"github.com/quorumgate/quorumgate/internal/cluster"
+	"github.com/quorumgate/quorumgate/internal/topology"
 	"github.com/quorumgate/quorumgate/internal/traffic"
 )
 
@@ -57,7 +58,7 @@ type Queue struct {
 // Exchange is an exchange, with its bindings.
 type Exchange struct {
 	Name      local
-	Type      broker.ExchangeType
+	Type      topology.ExchangeType
 	Arguments broker.Table
 	Bindings  []Binding
 }
@@ -79,7 +80,7 @@ type Route struct {
 
 // fanoutTo is an exchange of the queue's own name, which leads to it alone.
 func fanoutTo(queue local) Exchange {
-	return Exchange{Name: queue, Type: broker.Fanout, Bindings: []Binding{{Queue: queue}}}
+	return Exchange{Name: queue, Type: topology.Fanout, Bindings: []Binding{{Queue: queue}}}
 }
 
 func (p *play) name(n local) string {

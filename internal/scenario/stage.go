@@ -61,7 +61,7 @@ func (s Stage) on(queue cluster.Queue) Stage {
 
 // Publish sends count messages through a survivor, and returns once all are confirmed.
 func (s Stage) Publish(ctx context.Context, count int, id func(i int) history.MessageID) error {
-	client, err := s.client(ctx, "publisher")
+	client, err := s.Client(ctx, "publisher")
 	if err != nil {
 		return err
 	}
@@ -69,10 +69,13 @@ func (s Stage) Publish(ctx context.Context, count int, id func(i int) history.Me
 	return publisher.PublishAll(ctx, count, id)
 }
 
-// client connects to the nodes that are running now, in an order of the seed's choice.
-func (s Stage) client(ctx context.Context, name string) (traffic.Client, error) {
+// Client connects to the nodes that are running now, in an order of the seed's choice.
+func (s Stage) Client(ctx context.Context, name string) (traffic.Client, error) {
 	survivors, err := s.Queue.Survivors(ctx)
 	nodes := cluster.Endpoints(survivors)
+	for i := range nodes {
+		nodes[i].VHost = s.Queue.VHost
+	}
 	s.Choices.Shuffle(len(nodes), func(i, j int) { nodes[i], nodes[j] = nodes[j], nodes[i] })
 	if i := slices.IndexFunc(nodes, func(e broker.Endpoint) bool { return e.Node == s.via }); i > 0 {
 		nodes[0], nodes[i] = nodes[i], nodes[0]

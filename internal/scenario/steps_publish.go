@@ -17,7 +17,7 @@ func (p *play) ensurePublisher(ctx context.Context) error {
 	if p.publisher != nil {
 		return nil
 	}
-	client, err := p.client(ctx, "publisher")
+	client, err := p.Client(ctx, "publisher")
 	p.publisher = &traffic.Publisher{Client: client, Publishing: p.setup.Publishing, Routes: p.routes()}
 	return err
 }
@@ -103,7 +103,7 @@ func (s salvo) Probe(ctx context.Context) error {
 // flood writes more than any socket can buffer, to a broker that has stopped reading.
 // It returns when the watch is over, which shows that such a write can be ended.
 func flood(ctx context.Context, p *play) error {
-	client, err := p.client(ctx, "flood")
+	client, err := p.Client(ctx, "flood")
 	if err != nil {
 		return err
 	}

@@ -39,7 +39,7 @@ func (p *play) ensureShift(ctx context.Context) error {
 	if p.shift != nil {
 		return nil
 	}
-	client, err := p.client(ctx, "worker")
+	client, err := p.Client(ctx, "worker")
 	if err != nil {
 		return err
 	}
@@ -57,7 +57,7 @@ func (p *play) ensureShift(ctx context.Context) error {
 // startMover starts a worker that moves parked messages back to the main queue.
 func startMover(ctx context.Context, p *play) error {
 	const prefetch = 5
-	client, err := p.client(ctx, "mover")
+	client, err := p.Client(ctx, "mover")
 	if err != nil {
 		return err
 	}
@@ -72,7 +72,7 @@ func startMover(ctx context.Context, p *play) error {
 
 // startBystander starts a second worker, on another node than the leader's, which only holds.
 func startBystander(ctx context.Context, p *play) error {
-	client, err := p.client(ctx, "bystander")
+	client, err := p.Client(ctx, "bystander")
 	if err != nil {
 		return err
 	}
@@ -188,7 +188,7 @@ func (w *shift) await(ctx context.Context, what string, wanted func(cluster.Cons
 // readStream reads all that was sent so far from the stream's start, and has the drain read it again from an offset.
 func readStream(againFrom int64) Step {
 	return func(ctx context.Context, p *play) error {
-		client, err := p.client(ctx, "first reader")
+		client, err := p.Client(ctx, "first reader")
 		if err != nil {
 			return err
 		}

@@ -12,6 +12,8 @@ const (
 	Warning Severity = "warning"
 	// Expected is the damage that a control or a mistake set out to do.
 	Expected Severity = "expected"
+	// Waived is a finding that the user has accepted.
+	Waived Severity = "waived"
 )
 
 // Rule is the stable name of a kind of finding.
@@ -42,8 +44,17 @@ type Finding struct {
 	Subject  string   `json:"subject"`
 	Message  string   `json:"message"`
 	Remedy   string   `json:"remedy"`
+	// Waiver is the reason that the user gave for accepting it.
+	Waiver string `json:"waiver,omitempty"`
 	// Examples are the first of the messages concerned. The history has them all.
 	Examples []Example `json:"examples,omitempty"`
+}
+
+// Waiver accepts the findings of one rule, on the subjects that match a pattern.
+type Waiver struct {
+	Rule    Rule   `json:"rule"`
+	Subject string `json:"subject"`
+	Reason  string `json:"reason"`
 }
 
 // Example is one message that a finding concerns.

@@ -70,10 +70,44 @@ type Scenario struct {
 	// Repeat is a command that repeats the run and keeps its cluster.
 	Repeat   string    `json:"repeat,omitempty"`
 	Measures []Measure `json:"measures,omitempty"`
+	// Topology is set for an audit or a rehearsal of the user's definitions.
+	Topology *Topology `json:"topology,omitempty"`
 	// Halves are the set-ups that the scenario compares. Its own counts and findings are the sum of theirs.
 	Halves []Half `json:"halves,omitempty"`
 	// SkipReason says why the scenario does not apply to the series. The run then lists it apart.
 	SkipReason string `json:"-"`
+}
+
+// Topology says what was made of a definitions file.
+type Topology struct {
+	Queues    int `json:"queues"`
+	Exchanges int `json:"exchanges"`
+	Bindings  int `json:"bindings"`
+	Policies  int `json:"policies"`
+	// LeftOut counts what was neither modelled nor loaded, such as users and shovels.
+	LeftOut map[string]int `json:"left_out,omitempty"`
+	// Rehearsed has every queue that a rehearsal took on. An audit has none.
+	Rehearsed []Queue `json:"rehearsed,omitempty"`
+}
+
+// Queue is what became of one of the user's queues in a rehearsal.
+type Queue struct {
+	Name  string `json:"name"`
+	VHost string `json:"vhost"`
+	// Outcome is as if there were no waivers.
+	Outcome Outcome `json:"verdict"`
+	Type    string  `json:"type"`
+	Members int     `json:"members"`
+	// AvailableWithout lists the nodes without which it confirmed a message, and UnavailableWithout those without which it could not.
+	AvailableWithout   []string `json:"available_without"`
+	UnavailableWithout []string `json:"unavailable_without"`
+	// Each message that it was given was Kept, was Lost, or was Released: it expired or overflowed, as its settings ask.
+	Kept     int `json:"kept"`
+	Lost     int `json:"lost"`
+	Released int `json:"released"`
+	// DeadLettered counts the messages that the run rejected, to try its dead-letter route.
+	DeadLettered int    `json:"dead_lettered"`
+	Reason       string `json:"reason"`
 }
 
 // Role is what a half is to its scenario.

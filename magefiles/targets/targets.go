@@ -9,6 +9,7 @@ import (
 
 	"github.com/quorumgate/quorumgate/internal/features"
 	"github.com/quorumgate/quorumgate/internal/phase"
+	"github.com/quorumgate/quorumgate/internal/rehearse"
 	"github.com/quorumgate/quorumgate/internal/run"
 	"github.com/quorumgate/quorumgate/internal/scenario"
 )
@@ -82,6 +83,13 @@ func Scenario(ctx context.Context, names string) error { return scenario.Run(ctx
 
 // Features tries each feature on each type of queue, and prints what the running series did.
 func Features(ctx context.Context) error { return features.Run(ctx) }
+
+// Audit <file> finds where a RabbitMQ definitions file, or a folder of them, would lose messages, with no Docker.
+func Audit(ctx context.Context, file string) error { return rehearse.Audit(ctx, file) }
+
+// Rehearse <file> loads a definitions file into a cluster, kills each node and then all, and reports on every queue.
+// It never loads the file's users, shovels or federation links.
+func Rehearse(ctx context.Context, file string) error { return rehearse.Run(ctx, file) }
 
 // Judge <dir> gives the verdict again from the histories saved in a results folder, with no Docker.
 func Judge(dir string) error { return run.Judge(dir) }

@@ -1,0 +1,140 @@
+package rehearse
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/quorumgate/quorumgate/internal/history"
+	"github.com/quorumgate/quorumgate/internal/topology"
+)
+
+// What one machine rehearses in a few minutes.
+const (
+	maxQueues    = 150
+	maxVHosts    = 20
+	maxExchanges = 1000
+	// A queue of a sample keeps a few of its bindings, and of the queues that its dead letters go to.
+	maxBindingsEach = 20
+	maxTargetsEach  = 3
+)
+
+// kindOf is the same for queues that would fare alike.
+func kindOf(q *topology.Queue, router *topology.Router) string {
+	deadLetters := "none"
+	if d := q.DeadLetter; d != nil {
+		deadLetters = fmt.Sprint(d.AtLeastOnce, len(targetsOf(q, router)) > 0)
+	}
+	return fmt.Sprint(q.Type, q.Members, q.Transient, q.AutoDelete, q.SyncsMirrors, q.TTL != nil, q.Expires != nil, q.DeliveryLimit != nil, q.Overflow, deadLetters)
+}
+
+// targetsOf lists the first few queues that a dead letter of the queue goes to.
+func targetsOf(q *topology.Queue, router *topology.Router) (targets []*topology.Queue) {
+	if q.DeadLetter == nil {
+		return nil
+	}
+	m := topology.Message{Key: q.Name}
+	if bindings := router.IntoQueue(q.Ref); bindings != nil {
+		m = router.Example(bindings[0])
+	}
+	for target := range router.Route(deadLetterOf(q, m)) {
+		if targets = append(targets, target); len(targets) == maxTargetsEach {
+			break
+		}
+	}
+	return targets
+}
+
+// deadLetterOf is the exchange that a queue dead-letters a message to, and the message as it is then routed.
+func deadLetterOf(q *topology.Queue, m topology.Message) (topology.Ref, topology.Message) {
+	if q.DeadLetter.Key != nil {
+		m.Key = *q.DeadLetter.Key
+	}
+	return topology.Ref{VHost: q.VHost, Name: q.DeadLetter.Exchange}, m
+}
+
+// chosen is the queues of a sample so far.
+type chosen struct {
+	queues map[*topology.Queue]bool
+	vhosts map[string]bool
+}
+
+func (c chosen) take(q *topology.Queue) bool {
+	if !c.queues[q] && len(c.queues) < maxQueues && (c.vhosts[q.VHost] || len(c.vhosts) < maxVHosts) {
+		c.queues[q], c.vhosts[q.VHost] = true, true
+	}
+	return c.queues[q]
+}
+
+// sample returns the part of the model to load: all of it that we can, or else some queues of each kind.
+func sample(whole *topology.Model, router *topology.Router) (*topology.Model, *history.Sample) {
+	var kinds [][]*topology.Queue
+	index := map[string]int{}
+	for _, q := range whole.Queues {
+		kind := kindOf(q, router)
+		if _, seen := index[kind]; !seen {
+			index[kind], kinds = len(kinds), append(kinds, nil)
+		}
+		kinds[index[kind]] = append(kinds[index[kind]], q)
+	}
+	c, taken := chosen{map[*topology.Queue]bool{}, map[string]bool{}}, map[int]bool{}
+	for round, more := 0, true; more && len(c.queues) < maxQueues; round++ {
+		more = false
+		for i, kind := range kinds {
+			if round >= len(kind) {
+				continue
+			}
+			if more = true; c.take(kind[round]) {
+				taken[i] = true
+				for _, target := range targetsOf(kind[round], router) {
+					c.take(target)
+				}
+			}
+		}
+	}
+	if len(c.queues) == len(whole.Queues) {
+		return c.cut(whole, router, false), nil
+	}
+	return c.cut(whole, router, true), &history.Sample{Queues: len(whole.Queues), Kinds: len(kinds), KindsTaken: len(taken)}
+}
+
+// cut keeps the chosen queues, and the exchanges around them. It leaves out the exchanges of plugins.
+func (c chosen) cut(whole *topology.Model, router *topology.Router, sparing bool) *topology.Model {
+	part := *whole
+	part.Queues, part.Bindings = slices.DeleteFunc(slices.Clone(whole.Queues), func(q *topology.Queue) bool { return !c.queues[q] }), nil
+	part.Policies = slices.DeleteFunc(slices.Clone(whole.Policies), func(p *topology.Policy) bool { return !c.vhosts[p.VHost] })
+	kept := map[topology.Ref]bool{}
+	var keep func(vhost, name string) bool
+	keep = func(vhost, name string) bool {
+		ref := topology.Ref{VHost: vhost, Name: name}
+		x := router.Exchange(ref)
+		if kept[ref] || x == nil || !x.Type.Known() || len(kept) == maxExchanges {
+			return kept[ref]
+		}
+		if kept[ref] = true; x.Alternate != nil {
+			keep(vhost, *x.Alternate)
+		}
+		for _, b := range router.IntoExchange(ref) {
+			if keep(vhost, b.Source) {
+				part.Bindings = append(part.Bindings, b)
+			}
+		}
+		return true
+	}
+	for _, q := range part.Queues {
+		if q.DeadLetter != nil {
+			keep(q.VHost, q.DeadLetter.Exchange)
+		}
+		for i, b := range router.IntoQueue(q.Ref) {
+			if (!sparing || i < maxBindingsEach) && keep(q.VHost, b.Source) {
+				part.Bindings = append(part.Bindings, b)
+			}
+		}
+	}
+	for _, x := range whole.Exchanges {
+		if c.vhosts[x.VHost] && (!sparing || x.Alternate != nil && kept[topology.Ref{VHost: x.VHost, Name: *x.Alternate}]) {
+			keep(x.VHost, x.Name)
+		}
+	}
+	part.Exchanges = slices.DeleteFunc(slices.Clone(whole.Exchanges), func(x *topology.Exchange) bool { return !kept[x.Ref] })
+	return &part
+}
