@@ -29,6 +29,7 @@ func Model(m *topology.Model, waivers []verdict.Waiver) []verdict.Finding {
 	}
 	for _, q := range m.Queues {
 		a.checkReplication(q)
+		a.checkLifetime(q)
 		a.checkLimits(q)
 		if q.DeadLetter != nil {
 			a.checkDeadLetters(q)
@@ -62,6 +63,8 @@ func ruleOf(trouble topology.Trouble) Rule {
 		return pluginNeeded
 	case topology.Assumed:
 		return vhostAssumed
+	case topology.Ambiguous:
+		return ambiguous
 	case topology.Tied:
 		return policyTie
 	default:
@@ -84,6 +87,7 @@ func consequence(r topology.Remark) string {
 func (f *Findings) LeftOut(remarks []topology.Remark) {
 	for _, r := range remarks {
 		switch rule := ruleOf(r.Trouble); {
+		case rule == ambiguous: // the broker has decided, and the rehearsal reports on that
 		case rule.Severity != verdict.Warning:
 			rule.Severity = verdict.Doubt
 			f.Add(rule, r.Of, r.Ref, "%s. The rehearsal went on without that", consequence(r))
@@ -107,6 +111,18 @@ func (a auditor) checkReplication(q *topology.Queue) {
 		a.report(tooFewMembers, q, "it is a %s queue with %d of the %d members that it takes to lose one safely", q.Type, q.Members, leastMembers)
 	case q.Members%2 == 0 && q.Type != topology.Mirrored:
 		a.report(evenMembers, q, "its %d members outlive no more failures than %d, and an even split leaves no majority", q.Members, q.Members-1)
+	}
+}
+
+func (a auditor) checkLifetime(q *topology.Queue) {
+	switch {
+	case q.AutoDelete:
+		a.report(deletesItself, q, "it is auto-delete, so it goes with its messages when its last consumer does, as in a failover")
+	case q.Expires != nil:
+		a.report(deletesItself, q, "it goes with its messages after %d ms without a consumer, and those are not dead-lettered", *q.Expires)
+	}
+	if q.Type == topology.Mirrored && !q.SyncsMirrors {
+		a.report(manualSync, q, "a mirror that restarts comes back empty, and loses the backlog if it then takes over")
 	}
 }
 
@@ -135,6 +151,9 @@ func (a auditor) checkExchange(x *topology.Exchange) {
 	if x.Alternate != nil && !hasAlternate {
 		a.Add(alternateMissing, topology.OfExchange, x.Ref, "its alternate exchange %s does not exist, so what it cannot route is dropped", *x.Alternate)
 	}
+	if x.Transient {
+		a.Add(exchangeTransient, topology.OfExchange, x.Ref, "it is not durable, so a restart of the cluster can delete it with its bindings")
+	}
 	if !hasAlternate && len(a.From(x.Ref)) == 0 && !strings.HasPrefix(x.Name, "amq.") {
 		a.Add(exchangeUnbound, topology.OfExchange, x.Ref, "it has no binding and no alternate, so it confirms and drops every message")
 	}
@@ -143,7 +162,7 @@ func (a auditor) checkExchange(x *topology.Exchange) {
 // checkFanouts counts the quorum queues that each binding key of an exchange leads to.
 func (a auditor) checkFanouts(bindings []*topology.Binding) {
 	shared := map[departure]int{}
-	reported := map[topology.Ref]bool{}
+	reported, followed := map[topology.Ref]bool{}, map[topology.Ref]int{}
 	for _, b := range bindings {
 		source := a.Exchange(topology.Ref{VHost: b.VHost, Name: b.Source})
 		if source == nil || reported[source.Ref] || !source.Type.Known() || source.Type == topology.Headers {
@@ -155,6 +174,9 @@ func (a auditor) checkFanouts(bindings []*topology.Binding) {
 		}
 		// Routing every key would take too long, so this looks where bindings pile up, or lead on.
 		if shared[group]++; shared[group] != wide && (!b.ToExchange || shared[group] > wide) {
+			continue
+		}
+		if followed[b.Ref]++; b.ToExchange && followed[b.Ref] > wide {
 			continue
 		}
 		if reached := a.quorumQueuesReached(source.Ref, a.Example(b)); reached >= wide {

@@ -76,7 +76,7 @@ var cases = []struct {
 }{
 	{"sound", file{}, ""},
 	{"classic", file{arguments: classic}, "not-replicated"},
-	{"a type beside the arguments", file{flags: `, "type": "quorum"`, arguments: `"x-expires": 1`}, "not-replicated setting-ignored"},
+	{"a type beside the arguments", file{flags: `, "type": "quorum"`, arguments: `"x-max-priority": 1`}, "not-replicated setting-ignored"},
 	{"the vhost's default", file{vhosts: `{"name": "/", "metadata": {"default_queue_type": "quorum"}}`, arguments: `"x-delivery-limit": -1`}, "no-length-limit"},
 	{"transient", file{flags: `, "durable": false`, arguments: classic}, "not-durable"},
 	{"a transient quorum queue", file{flags: `, "durable": false`}, "refused-by-series"},
@@ -87,7 +87,16 @@ var cases = []struct {
 	{"four members", file{arguments: sound + `, "x-quorum-initial-group-size": 4`}, "even-members"},
 	{"a stream of one", file{arguments: `"x-queue-type": "stream", "x-initial-cluster-size": 1`}, "too-few-members"},
 	{"mirrored on 4", file{arguments: classic, policies: policy("ha", "^q", 0, `"ha-mode": "all"`)}, "not-replicated refused-by-series"},
-	{"mirrored on 3", file{version: "3.13", arguments: classic, policies: policy("ha", "^q", 0, `"ha-mode": "all"`)}, "no-dead-letter-exchange"},
+	{"mirrored on 3", file{version: "3.13", arguments: classic, policies: policy("ha", "^q", 0, `"ha-mode": "all"`)}, "mirrors-sync-manually no-dead-letter-exchange"},
+	{"a tie that matters", file{version: "3.13", arguments: classic, policies: list(policy("ha", "^q", 0, `"ha-mode": "all", "ha-sync-mode": "automatic"`), policy("b", "^q", 0, limit))},
+		"file-ambiguous no-dead-letter-exchange policy-shadowed"},
+	{"declared in two ways", file{queues: `, {"name": "q"}`}, "file-ambiguous"},
+	{"exported as classic", file{flags: `, "type": "classic"`}, "file-ambiguous"},
+	{"it expires", file{arguments: sound + `, "x-expires": 1000`}, "queue-deletes-itself"},
+	{"a transient exchange", file{exchanges: `{"name": "x", "type": "direct", "durable": false}`, bindings: bind("x", "", "q")}, "exchange-not-durable"},
+	{"an old export of one vhost", file{policies: `{"vhost": "prod", "name": "p", "pattern": "^q", "definition": {"dead-letter-exchange": "none"}}`},
+		"dead-letter-exchange-missing at-most-once-dead-lettering"},
+	{"a letter to some Erlangs", file{queues: `, {"name": "É", "arguments": {` + sound + `}}`, policies: policy("p", `^\w`, 0, limit)}, "pattern-undecided"},
 	{"x-max-retries", file{arguments: sound + `, "x-max-retries": 3`}, "setting-ignored"},
 	{"the defaults", file{arguments: `"x-queue-type": "quorum"`}, "no-dead-letter-exchange no-length-limit"},
 	{"a policy's overflow wins", file{policies: policy("p", "^q", 0, `"overflow": "drop-head"`)}, "drop-head no-dead-letter-exchange"},
@@ -125,6 +134,12 @@ var cases = []struct {
 	{"passed over", file{policies: policy("p", "^q$", 0, limit+`, "max-age": "1D"`)}, "policy-unused setting-ignored"},
 	{"a glob", file{policies: policy("p", "*", 0, limit)}, "refused-by-series"},
 	{"a rare part of PCRE", file{policies: policy("p", `q\K`, 0, limit)}, "pattern-undecided"},
+	{"a pattern that is huge", file{
+		queues: "," + many(2000, func(name string) string {
+			return `{"name": "` + name + strings.Repeat("a", 200) + `", "arguments": {` + sound + `}}`
+		}),
+		policies: policy("p", strings.Repeat("(.?){1000}", 20)+"[xy]", 0, limit),
+	}, "pattern-undecided policy-unused"},
 	{"a pattern that never ends", file{
 		queues: `, {"name": "` + strings.Repeat("a", 200) + `!", "arguments": {` + sound + `}}`, policies: policy("p", `^(?=a)(a|aa)*\1$`, 0, limit),
 	}, "pattern-undecided policy-unused"},

@@ -50,12 +50,21 @@ func (w *waiver) matches(text string) bool {
 	return w.Reason != "" && (text == w.Subject || w.pattern != nil && w.pattern.MatchString(text))
 }
 
+func (w *waiver) covers(of topology.Kind, ref topology.Ref) bool {
+	// Without the test for a space, "q*" would match every subject that begins with the word queue.
+	return w.matches(ref.Name) || strings.Contains(w.Subject, " ") && w.matches(ref.Subject(of))
+}
+
+// Waives is true if a finding by the rule on this queue would be waived.
+func (f *Findings) Waives(rule Rule, queue topology.Ref) bool {
+	return slices.ContainsFunc(f.byRule[rule.Name], func(w *waiver) bool { return w.covers(topology.OfQueue, queue) })
+}
+
 // Add reports a finding. It returns that, to be completed, or nil if it is only counted.
 func (f *Findings) Add(rule Rule, of topology.Kind, ref topology.Ref, format string, args ...any) *verdict.Finding {
 	reason := ""
 	for _, w := range f.byRule[rule.Name] {
-		// Or "q*" would match every subject that begins with the word queue.
-		if w.matches(ref.Name) || strings.Contains(w.Subject, " ") && w.matches(ref.Subject(of)) {
+		if w.covers(of, ref) {
 			w.used, rule.Severity, reason = true, verdict.Waived, cmp.Or(reason, w.Reason)
 		}
 	}

@@ -19,7 +19,7 @@ var (
 	tooFewMembers = Rule{"too-few-members", verdict.Error,
 		"Ask for three members or more, in x-quorum-initial-group-size, x-initial-cluster-size or ha-params."}
 	exchangeMissing = Rule{"dead-letter-exchange-missing", verdict.Error,
-		"Declare that exchange in the queue's vhost, and bind a queue to it."}
+		"Declare that exchange in the queue's vhost, and bind a queue to it. An export leaves out internal exchanges: add those by hand."}
 	lettersUnroutable = Rule{"dead-letters-unroutable", verdict.Error,
 		"Bind a queue to the dead-letter exchange with a key that matches, or set x-dead-letter-routing-key."}
 	bindingDangling = Rule{"binding-dangling", verdict.Error,
@@ -55,6 +55,12 @@ var (
 		"Use an odd number of members."}
 	wideFanout = Rule{"wide-fanout", verdict.Warning,
 		"Use one stream, which many consumers can read."}
+	deletesItself = Rule{"queue-deletes-itself", verdict.Warning,
+		"Remove auto-delete and expires, unless its messages are of no use without their consumer."}
+	manualSync = Rule{"mirrors-sync-manually", verdict.Warning,
+		"Set ha-sync-mode=automatic, or better, use a quorum queue."}
+	exchangeTransient = Rule{"exchange-not-durable", verdict.Warning,
+		"Declare it durable."}
 	pluginNeeded = Rule{"plugin-needed", verdict.Warning,
 		"Enable the plugin before the import, and test that part by other means."}
 	vhostAssumed = Rule{"vhost-assumed", verdict.Warning,
@@ -62,6 +68,8 @@ var (
 
 	patternUndecided = Rule{"pattern-undecided", verdict.Doubt,
 		"Write the pattern more simply."}
+	ambiguous = Rule{"file-ambiguous", verdict.Doubt,
+		"Say one thing: set x-queue-type, keep one declaration, or give the policies different priorities."}
 )
 
 // The rules of a rehearsal.
@@ -70,6 +78,8 @@ var (
 	Unavailable = Rule{"queue-unavailable", verdict.Error, "Make it a quorum queue with three members or more."}
 	// Lost is a queue that lost confirmed messages.
 	Lost = Rule{verdict.ConfirmedLost, verdict.Error, "Make it a quorum queue with three members or more, whose dead letters lead to a queue. `mage audit` says what is amiss."}
+	// AllExpired is a queue whose TTL is shorter than a restart.
+	AllExpired = Rule{"all-expired", verdict.Warning, "To see that, rehearse a copy of the file with a TTL of some minutes."}
 	// NotExercised is a queue that proves nothing.
 	NotExercised = Rule{"not-exercised", verdict.Doubt, "Remove the cause, or waive this for that queue."}
 )
@@ -81,7 +91,8 @@ var (
 	Rules = []Rule{
 		notReplicated, notDurable, tooFewMembers, exchangeMissing, lettersUnroutable, bindingDangling, refusedBySeries,
 		noDeadLettering, atMostOnce, someUnroutable, dropHead, unbounded, cycle, exchangeUnbound, alternateMissing, settingIgnored,
-		policyShadowed, policyUnused, policyTie, evenMembers, wideFanout, pluginNeeded, vhostAssumed, patternUndecided,
+		policyShadowed, policyUnused, policyTie, evenMembers, wideFanout, pluginNeeded, vhostAssumed,
+		deletesItself, manualSync, exchangeTransient, patternUndecided, ambiguous,
 	}
-	RehearsalRules = []Rule{Unavailable, Lost, NotExercised}
+	RehearsalRules = []Rule{Unavailable, Lost, AllExpired, NotExercised}
 )

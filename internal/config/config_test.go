@@ -33,7 +33,7 @@ func write(t *testing.T, path, text string) string {
 func TestDefaults(t *testing.T) {
 	got := mustParse(t, "")
 	want := Settings{
-		Version: "4.3", Nodes: 3, Messages: 1000, Stop: Graceful, Timing: Fast,
+		Version: "4.3", Versions: []Version{"4.3"}, Nodes: 3, Messages: 1000, Stop: Graceful, Timing: Fast,
 		Name: got.Name, Seed: got.Seed, Out: ".quorumgate/" + got.Name + "/out",
 	}
 	if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(Settings{})); diff != "" {

@@ -52,7 +52,7 @@ func parse(file string, environ []string, folder string) (Settings, error) {
 			problems = append(problems, fmt.Errorf("%s is %.80q: %w", v.origin, text, err))
 		}
 	}
-	s.Waivers, err = parseWaivers(values["waivers"].list)
+	err = s.readLists(values)
 	s.deriveDefaults()
 	return s, errors.Join(append(problems, err)...)
 }
@@ -82,6 +82,9 @@ func (s *Settings) deriveDefaults() {
 	s.Out = cmp.Or(s.Out, filepath.Join(s.Dir(), "out"))
 	if s.Image == "" {
 		s.Version = cmp.Or(s.Version, DefaultVersion)
+	}
+	if s.Versions == nil {
+		s.Versions = []Version{s.Version}
 	}
 	if s.given["conf"] != "" || s.MaxGap > 0 {
 		s.Timing = cmp.Or(s.Timing, Stock)

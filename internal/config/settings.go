@@ -50,7 +50,11 @@ type Settings struct {
 	Definitions string
 	Privileged  bool
 	Baseline    string
-	Waivers     []verdict.Waiver
+	// Versions and Scenarios are what a gate runs. Versions is never empty.
+	Versions  []Version
+	Scenarios []string
+	Shard     Shard
+	Waivers   []verdict.Waiver
 
 	// Warnings are about input that was ignored.
 	Warnings []string

@@ -71,7 +71,7 @@ func TestRehearsalTellsEachQueuesFate(t *testing.T) {
 	want := map[string]string{
 		"shop billing": "fail: it dropped a confirmed message", "shop shipping": "fail: it took no message without mq1", "shop emails": "fail: it took no message without mq1",
 		"/ billing": "fail: it took no message", "a/b %c line\nbreak": "inconclusive: no client can consume it",
-		"a/b %c expiring": "pass: what it did not keep", "a/b %c short": "pass: what it did not keep",
+		"a/b %c expiring": "pass: all that it held expired", "a/b %c short": "pass: what it did not keep",
 	}
 	for _, q := range s.Topology.Rehearsed {
 		fate, listed := want[q.VHost+" "+q.Name]

@@ -154,16 +154,23 @@ func (w twins) compareSettings() {
 		if q.Type == topology.Quorum {
 			asked.TTL, asked.Expires, asked.MaxLength, asked.MaxBytes, asked.DeliveryLimit = q.TTL, q.Expires, q.MaxLength, q.MaxBytes, q.DeliveryLimit
 		}
+		if asked.DeliveryLimit != nil && *asked.DeliveryLimit < 0 { // as Number has it
+			asked.DeliveryLimit = nil
+		}
 		want = append(want, asked)
 	}
 	text, err := base64.StdEncoding.DecodeString(strings.Trim(w.rabbitmqctl("mq1", "eval", fmt.Sprintf(inForce, w.vhost)), `<">`))
 	w.check(err)
 	w.check(json.Unmarshal(text, &got))
+	undecided := func(name string) bool {
+		return slices.ContainsFunc(model.Remarks, func(r topology.Remark) bool { return r.Trouble == topology.Undecided && r.Name == name })
+	}
+	isUndecided := func(q topology.Queue) bool { return undecided(q.Name) }
 	byName := cmpopts.SortSlices(func(a, b topology.Queue) bool { return a.Name < b.Name })
-	if diff := cmp.Diff(want, got, byName, cmpopts.IgnoreUnexported(topology.Queue{})); diff != "" {
+	if diff := cmp.Diff(slices.DeleteFunc(want, isUndecided), slices.DeleteFunc(got, isUndecided), byName, cmpopts.IgnoreUnexported(topology.Queue{})); diff != "" {
 		w.Fatalf("the model's remarks: %+v\n(-model +broker):\n%s", model.Remarks, diff)
 	}
-	w.compareBehaviour(model.Queues[len(sinks):])
+	w.compareBehaviour(slices.DeleteFunc(model.Queues[len(sinks):], func(q *topology.Queue) bool { return undecided(q.Name) }))
 }
 
 // compareBehaviour overfills each queue, and then rejects a message.

@@ -72,6 +72,11 @@ type Run struct {
 	Seed    uint64    `json:"seed"`
 	// Scenarios are all that the run set out to do, so that a missing one is noticed.
 	Scenarios []string `json:"scenarios"`
+	// Version is the part of a gate that a history belongs to. Scenarios then have the form VERSION/NAME.
+	Version string `json:"version,omitempty"`
+	// Shard is set if Scenarios are only a share of the gate's Plan.
+	Shard string   `json:"shard,omitempty"`
+	Plan  []string `json:"plan,omitempty"`
 }
 
 // Header is a history's first line. It holds all that judging needs.

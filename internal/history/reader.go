@@ -83,6 +83,29 @@ func (r *Reader) Events() iter.Seq2[Event, error] {
 	}
 }
 
+// About returns the events of these messages. It decodes no other line, and so is many times quicker than Events.
+func (r *Reader) About(ids []string) (events []Event, _ error) {
+	wanted := map[string]bool{}
+	for _, id := range ids {
+		wanted[id] = true
+	}
+	for {
+		line, err := r.next()
+		if errors.Is(err, io.EOF) {
+			return events, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		_, rest, _ := bytes.Cut(line, []byte(`"id":"`))
+		id, _, _ := bytes.Cut(rest, []byte(`"`))
+		var event Event
+		if (wanted[string(id)] || bytes.IndexByte(id, '\\') >= 0) && json.Unmarshal(line, &event) == nil && event.ID != "" && wanted[string(event.ID)] {
+			events = append(events, event)
+		}
+	}
+}
+
 func (r *Reader) event() (Event, error) {
 	line, err := r.next()
 	if err != nil {

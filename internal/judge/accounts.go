@@ -164,7 +164,7 @@ func (l *ledger) confirm(q *queue, a *account, e history.Event) {
 func (l *ledger) deliver(e history.Event) {
 	q := l.queue(e.VHost, e.Queue)
 	a, keeper := q.find(e.ID)
-	if q.trial.reads++; a == nil && l.claims(history.QueuesSurvive) && l.sentElsewhere(e) {
+	if l.noteRead(q, a); a == nil && l.claims(history.QueuesSurvive) && l.sentElsewhere(e) {
 		return // the broker dead-lettered it by itself
 	}
 	if a == nil || a.digest != e.Digest {
@@ -182,8 +182,10 @@ func (l *ledger) deliver(e history.Event) {
 	case keeper != q || e.Position != nil: // the broker moved it, or a stream is read again: no duplicate
 	case a.arrived&attempt != 0:
 		l.counts.Redelivered++
+		l.course.duplicates.add(l.exampleOf(e))
 	default:
 		l.counts.Republished++
+		l.course.duplicates.add(l.exampleOf(e))
 	}
 	a.arrived |= attempt
 	if keeper != q {

@@ -27,8 +27,8 @@ type fault struct {
 
 // heal is the undoing of all faults that were in force.
 type heal struct {
-	at     history.Offset
-	healed *history.Event
+	at, restored history.Offset
+	healed       *history.Event
 	// silence is for how long nothing had been confirmed when it began, with so many publishes unanswered.
 	silence    history.Offset
 	unanswered int
@@ -70,7 +70,11 @@ func (l *ledger) followHeal(e history.Event) {
 		return
 	}
 	l.gaps.regainMajority(e.At)
-	if f := l.lastFault(); e.Kind == history.Healed && f != nil && f.heal != nil {
+	switch f := l.lastFault(); {
+	case f == nil || f.heal == nil:
+	case e.Kind == history.Restored:
+		f.heal.restored = e.At
+	default:
 		f.heal.healed, f.heal.writes = &e, l.writesFromNow()
 	}
 }

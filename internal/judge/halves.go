@@ -72,7 +72,7 @@ func compare(header history.Header, b books) verdict.Scenario {
 	}
 	s := summarize(whole, findings)
 	if s.Halves = halves; len(halves) > 0 {
-		s.Faults = halves[0].Faults
+		s.Faults, s.Duration = halves[0].Faults, halves[0].Duration
 	}
 	if whole.counts == (verdict.Counts{}) {
 		s.SkipReason = skipped

@@ -5,7 +5,9 @@ package judge
 import (
 	"fmt"
 	"iter"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/quorumgate/quorumgate/internal/history"
 	"github.com/quorumgate/quorumgate/internal/verdict"
@@ -86,8 +88,9 @@ func (l *ledger) judge() verdict.Scenario {
 }
 
 // Missing is the verdict on a scenario that left no history.
-func Missing(scenario, reason string) verdict.Scenario {
-	l := newLedger(history.Header{Scenario: scenario})
+func Missing(job, reason string) verdict.Scenario {
+	version, name := path.Split(job)
+	l := newLedger(history.Header{Scenario: name, Run: history.Run{Version: strings.TrimSuffix(version, "/")}})
 	return summarize(l, l.doubt("not-run", reason, "Remove the cause, and run it again."))
 }
 

@@ -37,6 +37,7 @@ type ledger struct {
 	model    topology.Model
 	// rehearsed is the report on each queue of the model, once that is judged.
 	rehearsed []verdict.Queue
+	course    course
 	warnings  []verdict.Finding
 	end       *history.Event
 	// contradiction is the first thing that no real run could have recorded.
@@ -100,6 +101,7 @@ func (l *ledger) enter(e history.Event) {
 		l.end = new(e)
 	default: // the rest tells the story, and moves no account
 	}
+	l.followCourse(e)
 }
 
 func (l *ledger) claims(g history.Guarantee) bool { return slices.Contains(l.header.Guarantees, g) }

@@ -53,11 +53,15 @@ func judgeTrial(q *queue, outages []*fault, findings *audit.Findings) verdict.Qu
 		AvailableWithout: []string{}, UnavailableWithout: []string{}, Lost: q.lost.total + t.dropped.total, DeadLettered: t.deadLettered,
 	}
 	var reasons []string
+	objected := false // by a finding that is not waived
 	object := func(rule audit.Rule, examples []verdict.Example, reason string) {
 		if finding := findings.Add(rule, topology.OfQueue, t.Ref, "%s", reason); finding != nil {
 			finding.Examples = examples
 		}
-		report.Outcome, reasons = verdict.OutcomeOf([]verdict.Finding{{Severity: rule.Severity}}), append(reasons, reason)
+		if report.Outcome != verdict.Fail {
+			report.Outcome = verdict.OutcomeOf([]verdict.Finding{{Severity: rule.Severity}})
+		}
+		reasons, objected = append(reasons, reason), objected || !findings.Waives(rule, t.Ref)
 	}
 	for _, a := range q.accounts {
 		switch {
@@ -77,11 +81,17 @@ func judgeTrial(q *queue, outages []*fault, findings *audit.Findings) verdict.Qu
 	if t.dropped.total > 0 {
 		object(audit.Lost, t.dropped.examples, "it dropped a confirmed message that was rejected, since its dead letters lead to no queue")
 	}
-	if doubt := cmp.Or(t.excuse, q.flawOfTrial(), unclear); doubt != "" && report.Outcome == verdict.Pass {
+	if report.Outcome == verdict.Fail && q.closing != nil && q.closing.Kind == history.Gone {
+		unclear = "" // it was no longer there to answer
+	}
+	if doubt := cmp.Or(t.excuse, q.flawOfTrial(), unclear); doubt != "" && !objected {
 		object(audit.NotExercised, nil, doubt)
 	}
 	switch report.Reason = strings.Join(reasons, "; "); {
 	case reasons != nil:
+	case !t.readAfterCrash:
+		report.Reason = "all that it held expired as its TTL asks, so it is not shown that it keeps messages through a crash"
+		findings.Add(audit.AllExpired, topology.OfQueue, t.Ref, "%s", report.Reason)
 	case report.Released > 0:
 		report.Reason = "what it did not keep expired or overflowed, as its settings ask"
 	default:

@@ -33,6 +33,14 @@ func onOneNode(s *story) {
 	s.drop(history.Confirm, "mq2").the(history.Declare).Nodes = []quorum.Node{"mq2"}
 }
 
+// limited has a queue with a length limit keep three of its four messages.
+func limited(length int64, overflow topology.Overflow) func(*story) {
+	return func(s *story) {
+		q := s.drop(history.Deliver, "a").subject()
+		q.MaxLength, q.Overflow = &length, overflow
+	}
+}
+
 func deadLetter(targets ...string) history.Event {
 	e := message(history.DeadLetter, "a")
 	e.Route = &history.Route{Queues: targets}
@@ -44,7 +52,8 @@ func TestARehearsalFailsAQueueThatWasAwayOrLost(t *testing.T) {
 		{"it is on one node", onOneNode, "queue-unavailable"},
 		{"a message is missing", func(s *story) { s.drop(history.Deliver, "a") }, verdict.ConfirmedLost},
 		{"and its TTL has not passed", func(s *story) { s.drop(history.Deliver, "a").subject().TTL = new(int64(60_000)) }, verdict.ConfirmedLost},
-		{"and it was not full", func(s *story) { s.drop(history.Deliver, "a").subject().MaxLength = new(int64(4)) }, verdict.ConfirmedLost},
+		{"and it was not full", limited(4, topology.DropHead), verdict.ConfirmedLost},
+		{"and a full queue should refuse, not drop", limited(3, topology.RejectPublish), verdict.ConfirmedLost},
 		{"a dead letter has nowhere to go", func(s *story) { s.before(history.Drained, deadLetter()) }, verdict.ConfirmedLost},
 		{"a waiver is for another rule", func(s *story) {
 			s.drop(history.Deliver, "a").header.Waivers = []verdict.Waiver{{Rule: "queue-unavailable", Subject: "*", Reason: "known"}}
@@ -55,7 +64,11 @@ func TestARehearsalFailsAQueueThatWasAwayOrLost(t *testing.T) {
 func TestWhatAQueuesSettingsAskIsNoLoss(t *testing.T) {
 	checkEdits(t, rehearsal, verdict.Pass, []edit{
 		{"it expired", func(s *story) { s.drop(history.Deliver, "a").subject().TTL = new(int64(5000)) }, ""},
-		{"it overflowed", func(s *story) { s.drop(history.Deliver, "a").subject().MaxLength = new(int64(3)) }, ""},
+		{"it overflowed", limited(3, topology.DropHead), ""},
+		{"all expired, which is said", func(s *story) {
+			s.subject().TTL = new(int64(5000))
+			s.dropWhere(func(e history.Event) bool { return e.Kind == history.Deliver && e.ID != "marker" })
+		}, "all-expired"},
 		{"it is waived", func(s *story) {
 			onOneNode(s)
 			s.header.Waivers = []verdict.Waiver{{Rule: "queue-unavailable", Subject: queue, Reason: "known"}}
@@ -69,6 +82,10 @@ func TestAQueueThatWasNotPutToTheTestIsNoPass(t *testing.T) {
 		{"it is silent with a majority", func(s *story) { s.drop(history.Confirm, "mq2") }, "not-exercised"},
 		{"it is not tried", func(s *story) { onOneNode(s); s.drop(history.Publish, "mq2").drop(history.Deliver, "mq2") }, "not-exercised"},
 		{"it is not drained", func(s *story) { s.drop(history.Drained, "") }, "not-exercised"},
+		{"nor excused by a waiver of something else", func(s *story) {
+			onOneNode(s.drop(history.Drained, ""))
+			s.header.Waivers = []verdict.Waiver{{Rule: "queue-unavailable", Subject: queue, Reason: "known"}}
+		}, "not-exercised"},
 		{"a node is spared", func(s *story) { s.the(history.Inject).Fault.Nodes = []quorum.Node{"mq2"} }, "trouble-missed"},
 		{"part of the file is refused", func(s *story) {
 			s.the(history.Topology).Model.Remarks = []topology.Remark{{Of: topology.OfQueue, Trouble: topology.Refused, Text: "no"}}

@@ -9,7 +9,7 @@ import (
 func summarize(l *ledger, findings []verdict.Finding) verdict.Scenario {
 	cluster := l.header.Cluster
 	s := verdict.Scenario{
-		Name: l.header.Scenario, Outcome: verdict.OutcomeOf(findings),
+		Name: l.header.Scenario, Version: l.header.Run.Version, Duration: millis(l.course.end), Timeline: l.timeline(findings), Outcome: verdict.OutcomeOf(findings),
 		Broker: cluster.Broker, Image: cluster.Image, Nodes: cluster.Nodes, Timing: cluster.Timing, OwnConf: cluster.OwnConf,
 		Counts: l.counts, NotProven: l.notProven(), Topology: l.topology(), Repeat: l.header.Repeat,
 		Expects: l.header.Expects, Schedule: l.header.Schedule, Gap: l.gaps.summary(), Measures: l.measures,

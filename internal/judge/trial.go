@@ -21,7 +21,8 @@ type trial struct {
 	excuse string
 	// probes holds the best answer that it gave to a new message under each fault.
 	probes map[*fault]history.Kind
-	// reads counts its deliveries, and deadLettered the rejects among them.
+	// readAfterCrash is true if the last fault left it a message. reads counts all that it delivered after that.
+	readAfterCrash      bool
 	reads, deadLettered int
 	// dropped are the dead letters that had nowhere to go.
 	dropped sample
@@ -37,6 +38,13 @@ func (l *ledger) noteProbe(q *queue, a *account, answer history.Kind) {
 	}
 	if best := q.trial.probes[f]; best == "" || best != history.Confirm && answer != history.Publish {
 		q.trial.probes[f] = answer
+	}
+}
+
+func (l *ledger) noteRead(q *queue, a *account) {
+	if f := l.lastFault(); f != nil {
+		q.trial.reads++
+		q.trial.readAfterCrash = q.trial.readAfterCrash || a != nil && a.confirmed && a.at < f.at
 	}
 }
 
@@ -62,13 +70,14 @@ func (t *trial) mayRelease(a *account, closing history.Event) bool {
 		return false
 	}
 	expired := t.TTL != nil && int64(closing.At-a.at+confirmSlack)/1000 >= *t.TTL
-	return expired || t.wasFull() && closing.Kind == history.Drained || t.hasExpired(closing)
+	// A full queue of any kind can turn a dead letter away, which has no number.
+	return expired || (t.Overflow == topology.DropHead || a.number == 0) && t.wasFull() && closing.Kind == history.Drained || t.hasExpired(closing)
 }
 
 // wasFull is true if the queue had as much as its limit allows when it was read. The marker is no part of that.
 func (t *trial) wasFull() bool {
-	held := int64(t.reads - t.deadLettered - 1)
-	return t.MaxLength != nil && held >= *t.MaxLength || t.MaxBytes != nil && (held+1)*messageBytes > *t.MaxBytes
+	held := int64(t.reads - 1)
+	return t.MaxLength != nil && held >= *t.MaxLength || t.MaxBytes != nil && held > 0 && (held+1)*messageBytes > *t.MaxBytes
 }
 
 // hasExpired is true if the queue is gone, and its x-expires may have done that.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/quorumgate/quorumgate/internal/await"
 	"github.com/quorumgate/quorumgate/internal/cluster"
 	"github.com/quorumgate/quorumgate/internal/history"
 	"github.com/quorumgate/quorumgate/internal/run"
@@ -117,4 +118,19 @@ func (s *Session) exportRound(cause error) error {
 		return errors.Join(err, export.Close())
 	}
 	return export.End(cause)
+}
+
+// Play takes all the phases on a fresh cluster, as one job of a larger run, which must have claimed that cluster.
+func Play(ctx context.Context, r *run.Run) error {
+	s := &Session{Run: r, temporary: true}
+	err := await.Safely(func() error {
+		for _, phase := range []func(context.Context) error{s.create, s.Publish, s.StopLeader, s.Recover} {
+			if err := phase(ctx); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	err = run.Explain(ctx, err)
+	return errors.Join(err, run.Regardless(ctx, func(ctx context.Context) error { return s.saveEvidence(ctx, err) }), removeState(livePath(r)))
 }

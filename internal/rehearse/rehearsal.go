@@ -12,6 +12,7 @@ import (
 	"github.com/quorumgate/quorumgate/internal/audit"
 	"github.com/quorumgate/quorumgate/internal/await"
 	"github.com/quorumgate/quorumgate/internal/cluster"
+	"github.com/quorumgate/quorumgate/internal/config"
 	"github.com/quorumgate/quorumgate/internal/fault"
 	"github.com/quorumgate/quorumgate/internal/history"
 	"github.com/quorumgate/quorumgate/internal/quorum"
@@ -25,6 +26,7 @@ import (
 type rehearsal struct {
 	*run.Run
 	cluster *cluster.Cluster
+	version config.Version
 	log     *history.Writer
 	// model is what is loaded, and router routes by that. whole routes by all of the file.
 	model         *topology.Model
@@ -54,7 +56,7 @@ func (p *rehearsal) perform(ctx context.Context) (err error) {
 
 func (p *rehearsal) stage(queue cluster.Queue) scenario.Stage {
 	queue.Cluster = p.cluster
-	return scenario.NewStage(p.Run, p.Target.Name, queue, p.log.In(queue.VHost))
+	return scenario.NewStage(p.Run, RehearsalName, queue, p.log.In(queue.VHost))
 }
 
 // each works on every queue that is still in the rehearsal, side by side.
@@ -129,13 +131,26 @@ func (p *rehearsal) deadLetterRoute(s *subject) *history.Route {
 	if s.doomed == nil {
 		return nil
 	}
-	exchange, m := deadLetterOf(s.model, topology.Message{Key: s.doomed.To.Key, Headers: p.headers[s.doomed.ID]})
-	route := &history.Route{Exchange: exchange.Name, Key: m.Key, Queues: namesOf(p.router, exchange, m)}
-	// That it has nowhere to go may be due to the key that we made up, or to the sample. And under at-least-once, it would never leave.
-	if len(route.Queues) == 0 && (!audit.StrandsDeadLetters(p.whole, s.model) || s.model.DeadLetter.AtLeastOnce) {
-		return nil
+	headers := topology.Object{}
+	maps.Copy(headers, p.headers[s.doomed.ID])
+	deaths := []string{"x-first-death-"}
+	if p.version.AtLeast("3.13") {
+		deaths = append(deaths, "x-last-death-")
 	}
-	return route
+	for _, death := range deaths {
+		headers[death+"reason"], headers[death+"queue"], headers[death+"exchange"] = "rejected", s.model.Name, s.doomed.To.Exchange
+	}
+	exchange, m := deadLetterOf(s.model, topology.Message{Key: s.doomed.To.Key, Headers: headers})
+	route := &history.Route{Exchange: exchange.Name, Key: m.Key, Queues: namesOf(p.router, exchange, m)}
+	switch stranded := audit.StrandsDeadLetters(p.whole, s.model); {
+	case len(route.Queues) > 0, stranded && !s.model.DeadLetter.AtLeastOnce:
+		return route
+	case stranded:
+		s.untried = errors.New("its dead letters lead to no queue, so under at-least-once they would stay in it for good")
+	case p.router.Exchange(exchange) == nil:
+		s.untried = errors.New("its dead-letter exchange could not be loaded")
+	}
+	return nil // otherwise, it has nowhere to go only by the key that we made up, or in the sample
 }
 
 func (p *rehearsal) sendAlongRoutes(ctx context.Context) error {

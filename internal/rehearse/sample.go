@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/quorumgate/quorumgate/internal/audit"
 	"github.com/quorumgate/quorumgate/internal/history"
 	"github.com/quorumgate/quorumgate/internal/topology"
+	"github.com/quorumgate/quorumgate/internal/verdict"
 )
 
 // What one machine rehearses in a few minutes.
@@ -18,13 +20,17 @@ const (
 	maxTargetsEach  = 3
 )
 
-// kindOf is the same for queues that would fare alike.
-func kindOf(q *topology.Queue, router *topology.Router) string {
+// kindOf is the same for queues that would fare alike, and be judged alike.
+func kindOf(q *topology.Queue, router *topology.Router, waivers *audit.Findings) string {
+	var waived []bool
+	for _, rule := range audit.RehearsalRules {
+		waived = append(waived, waivers.Waives(rule, q.Ref))
+	}
 	deadLetters := "none"
 	if d := q.DeadLetter; d != nil {
 		deadLetters = fmt.Sprint(d.AtLeastOnce, len(targetsOf(q, router)) > 0)
 	}
-	return fmt.Sprint(q.Type, q.Members, q.Transient, q.AutoDelete, q.SyncsMirrors, q.TTL != nil, q.Expires != nil, q.DeliveryLimit != nil, q.Overflow, deadLetters)
+	return fmt.Sprint(q.Type, q.Members, q.Transient, q.AutoDelete, q.SyncsMirrors, q.TTL != nil, q.Expires != nil, q.DeliveryLimit != nil, q.Overflow, deadLetters, waived)
 }
 
 // targetsOf lists the first few queues that a dead letter of the queue goes to.
@@ -66,11 +72,12 @@ func (c chosen) take(q *topology.Queue) bool {
 }
 
 // sample returns the part of the model to load: all of it that we can, or else some queues of each kind.
-func sample(whole *topology.Model, router *topology.Router) (*topology.Model, *history.Sample) {
+func sample(whole *topology.Model, router *topology.Router, waivers []verdict.Waiver) (*topology.Model, *history.Sample) {
+	waived := audit.NewFindings(waivers)
 	var kinds [][]*topology.Queue
 	index := map[string]int{}
 	for _, q := range whole.Queues {
-		kind := kindOf(q, router)
+		kind := kindOf(q, router, waived)
 		if _, seen := index[kind]; !seen {
 			index[kind], kinds = len(kinds), append(kinds, nil)
 		}

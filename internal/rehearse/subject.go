@@ -36,6 +36,8 @@ type subject struct {
 	surprise string
 	// excused queues take no further part.
 	excused bool
+	// untried is set if its dead-letter route matters, and cannot be tried.
+	untried error
 	doomed  *traffic.Doomed
 }
 
@@ -66,9 +68,13 @@ func (s *subject) discover(ctx context.Context) error {
 		if m.Type == topology.Mirrored && is.Type == topology.Classic && is.Policy == m.Policy {
 			s.Queue.Shape.Type, s.Queue.Shape.Members = topology.Mirrored, min(m.Members, s.Queue.Size)
 		}
+		underOthers := is.Policy != m.Policy || is.OperatorPolicy != m.OperatorPolicy
 		m.Type, m.Members, m.Policy, m.OperatorPolicy = s.Queue.Shape.Type, s.Queue.Shape.Members, is.Policy, is.OperatorPolicy
 		if became := describe(m.Type, m.Members, m.Policy, m.OperatorPolicy); became != expected {
 			s.surprise = fmt.Sprintf("it became %s, and an audit expects %s", became, expected)
+		}
+		if underOthers { // its TTL, limits and dead letters are then not what the model has
+			return errors.New(s.surprise)
 		}
 		now, err := s.Queue.AwaitDeclared(ctx)
 		if err != nil {
@@ -123,7 +129,7 @@ func (s *subject) reject(ctx context.Context, route *history.Route) error {
 	}
 	return s.attempt(ctx, func(ctx context.Context) error {
 		if route == nil {
-			return s.doomed.Spare(ctx)
+			return cmp.Or(s.doomed.Spare(ctx), s.untried)
 		}
 		if err := s.doomed.Reject(ctx, *route); err != nil {
 			return err

@@ -16,33 +16,49 @@ import (
 	"github.com/quorumgate/quorumgate/internal/topology"
 )
 
+// The names under which the two are judged.
+const (
+	AuditName     = "audit"
+	RehearsalName = "rehearse"
+)
+
 // Audit is the target that judges a model of the file, with no Docker.
 func Audit(ctx context.Context, path string) error {
 	files, invalid := topology.Read(path)
-	return run.Offline(ctx, run.Target{Name: "audit", Scenarios: []string{"audit"}, Invalid: invalid}, func(_ context.Context, r *run.Run) error {
-		return recordModel(r, modelFor(r.Settings, files), history.TopologyIsSound)
+	return run.Offline(ctx, run.Target{Name: AuditName, Scenarios: []string{AuditName}, Invalid: invalid}, func(_ context.Context, r *run.Run) error {
+		return RecordAudit(r, files)
 	})
+}
+
+// RecordAudit writes an audit's history.
+func RecordAudit(r *run.Run, files []topology.File) error {
+	return recordModel(r, AuditName, modelFor(r.Settings, files), history.TopologyIsSound)
 }
 
 // Run is the target that loads the file into a cluster, and breaks that.
 func Run(ctx context.Context, path string) error {
 	files, invalid := topology.Read(path)
-	target := run.Target{Name: "rehearse", Scenarios: []string{"rehearse"}, Timeout: run.LongTimeout, Invalid: invalid}
+	target := run.Target{Name: RehearsalName, Scenarios: []string{RehearsalName}, Timeout: run.LongTimeout, Invalid: invalid}
 	return run.Do(ctx, target, func(ctx context.Context, r *run.Run) error {
-		if model := modelFor(r.Settings, files); len(model.Queues) == 0 {
-			return recordModel(r, model, history.QueuesSurvive)
-		}
 		if err := scenario.RefuseStanding(ctx, r); err != nil {
 			return err
 		}
-		image, err := scenario.FindImage(ctx, r)
-		if err != nil {
-			return err
-		}
 		scenario.ClaimTemporary(r)
-		err = await.Safely(func() error { return stage(ctx, r, image, path, files) })
-		return errors.Join(err, run.Regardless(ctx, func(ctx context.Context) error { return scenario.SaveLogs(ctx, r, r.Target.Name, err != nil) }))
+		return Play(ctx, r, path, files)
 	})
+}
+
+// Play rehearses files on a cluster of its own making. The run must have claimed that.
+func Play(ctx context.Context, r *run.Run, path string, files []topology.File) error {
+	if model := modelFor(r.Settings, files); len(model.Queues) == 0 {
+		return recordModel(r, RehearsalName, model, history.QueuesSurvive)
+	}
+	image, err := scenario.FindImage(ctx, r)
+	if err != nil {
+		return err
+	}
+	err = await.Safely(func() error { return stage(ctx, r, image, path, files) })
+	return errors.Join(err, run.Regardless(ctx, func(ctx context.Context) error { return scenario.SaveLogs(ctx, r, RehearsalName, err != nil) }))
 }
 
 func versionOf(s config.Settings) string { return string(cmp.Or(s.Version, config.DefaultVersion)) }
@@ -51,16 +67,16 @@ func modelFor(s config.Settings, files []topology.File) *topology.Model {
 	return topology.Build(files, topology.Target{Version: versionOf(s), Nodes: s.Nodes})
 }
 
-func headerOf(r *run.Run, on history.Cluster, claims ...history.Guarantee) history.Header {
+func headerOf(r *run.Run, name string, on history.Cluster, claims ...history.Guarantee) history.Header {
 	return history.Header{
-		Scenario: r.Target.Name, Run: r.Run, Started: time.Now().UTC(), Cluster: on,
+		Scenario: name, Run: r.Run, Started: time.Now().UTC(), Cluster: on,
 		Guarantees: claims, Proofs: []history.Proof{}, Waivers: r.Settings.Waivers,
 	}
 }
 
 // recordModel writes a history that holds nothing but the model.
-func recordModel(r *run.Run, model *topology.Model, claim history.Guarantee) error {
-	log, err := history.Create(r.Results.History(r.Target.Name), headerOf(r, history.Cluster{Broker: versionOf(r.Settings), Nodes: r.Settings.Nodes}, claim))
+func recordModel(r *run.Run, name string, model *topology.Model, claim history.Guarantee) error {
+	log, err := history.Create(r.Results.History(name), headerOf(r, name, history.Cluster{Broker: versionOf(r.Settings), Nodes: r.Settings.Nodes}, claim))
 	if err != nil {
 		return err
 	}
@@ -74,11 +90,11 @@ func stage(ctx context.Context, r *run.Run, image, path string, files []topology
 	}
 	defer c.Close()
 	whole := topology.Build(files, topology.Target{Version: described.Broker, Nodes: c.Size})
-	header := headerOf(r, described, history.QueuesSurvive, history.NothingUnexpected)
-	header.Repeat = r.Settings.RepeatCommand(r.Target.Name, path)
-	p := &rehearsal{Run: r, cluster: c, whole: topology.NewRouter(whole), headers: map[string]topology.Object{}}
-	p.model, header.Sample = sample(whole, p.whole)
-	if p.log, err = history.Create(r.Results.History(r.Target.Name), header); err != nil {
+	header := headerOf(r, RehearsalName, described, history.QueuesSurvive, history.NothingUnexpected)
+	header.Repeat = r.Settings.RepeatCommand(RehearsalName, path)
+	p := &rehearsal{Run: r, cluster: c, version: config.Version(described.Broker), whole: topology.NewRouter(whole), headers: map[string]topology.Object{}}
+	p.model, header.Sample = sample(whole, p.whole, r.Settings.Waivers)
+	if p.log, err = history.Create(r.Results.History(RehearsalName), header); err != nil {
 		return err
 	}
 	err = run.Explain(ctx, await.Safely(func() error { return p.perform(ctx) }))

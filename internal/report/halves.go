@@ -13,8 +13,17 @@ func comparison(halves []verdict.Half) (rows [][]string) {
 	if halves[0].Role == verdict.Variant {
 		return figures(halves)
 	}
+	rows = [][]string{{"", "setting", "outcome"}}
 	for _, half := range halves {
-		rows = append(rows, []string{string(half.Role), half.Setting}, []string{"", "-> " + outcome(half)})
+		rows = append(rows, []string{string(half.Role), half.Setting, outcome(half)})
+	}
+	return rows
+}
+
+// stacked puts each outcome under its setting, since a terminal is too narrow for both.
+func stacked(comparison [][]string) (rows [][]string) {
+	for _, row := range comparison[1:] {
+		rows = append(rows, row[:2], []string{"", "-> " + row[2]})
 	}
 	return rows
 }

@@ -26,11 +26,12 @@ func topologyFacts(t *verdict.Topology) []string {
 	if leftOut != nil {
 		facts = append(facts, "left out: "+strings.Join(leftOut, ", "))
 	}
-	if t.Rehearsed == nil {
-		return facts
-	}
+	return facts
+}
+
+func fates(queues []verdict.Queue) [][]string {
 	rows := [][]string{{"", "queue", "vhost", "became", "available", "kept", "released", "lost"}}
-	for _, q := range t.Rehearsed {
+	for _, q := range queues {
 		available := fmt.Sprintf("in %d outages", len(q.AvailableWithout))
 		if len(q.UnavailableWithout) > 0 {
 			available = "not without " + strings.Join(q.UnavailableWithout, ", ")
@@ -40,7 +41,7 @@ func topologyFacts(t *verdict.Topology) []string {
 			strconv.Itoa(q.Kept), strconv.Itoa(q.Released), strconv.Itoa(q.Lost),
 		})
 	}
-	return append(facts, aligned(rows)...)
+	return rows
 }
 
 // findingsByRule gives each run of findings by one rule a heading, and its remedy once.

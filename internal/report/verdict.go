@@ -16,17 +16,11 @@ var styleOf = map[verdict.Outcome]style{verdict.Pass: green, verdict.Fail: red, 
 // Verdict prints a run's verdict. It leaves out findings that only repeat
 // cause, the run's own error, since Mage prints that last.
 func (t *Terminal) Verdict(v verdict.Run, folder string, cause error) {
-	var notProven []string
 	for _, s := range v.Scenarios {
 		if s.Broker == "" && len(v.Scenarios) > 1 && cause != nil {
 			continue // it did not run, for the reason that comes last; the tally names it
 		}
 		t.scenario(s, cause)
-		for _, limit := range s.NotProven {
-			if s.Outcome == verdict.Pass && !slices.Contains(notProven, limit) {
-				notProven = append(notProven, limit)
-			}
-		}
 	}
 	for _, name := range v.Skipped {
 		t.line("")
@@ -36,7 +30,7 @@ func (t *Terminal) Verdict(v verdict.Run, folder string, cause error) {
 		t.line("")
 		t.headline(v.Outcome, tally(v))
 	}
-	for _, limit := range notProven {
+	for _, limit := range notProven(v) {
 		t.line(indent + t.paint(faint, "does not prove "+limit))
 	}
 	where := "results in " + folder
@@ -49,7 +43,11 @@ func (t *Terminal) Verdict(v verdict.Run, folder string, cause error) {
 func (t *Terminal) scenario(s verdict.Scenario, cause error) {
 	t.line("")
 	t.headline(s.Outcome, title(s))
-	for _, fact := range facts(s) {
+	rows := table(s)
+	if s.Halves != nil && s.Halves[0].Role != verdict.Variant {
+		rows = stacked(rows)
+	}
+	for _, fact := range append(facts(s), aligned(rows)...) {
 		t.detail(fact)
 	}
 	findings := slices.DeleteFunc(slices.Clone(s.Findings), func(f verdict.Finding) bool {
@@ -78,13 +76,16 @@ func (t *Terminal) headline(outcome verdict.Outcome, text string) {
 func tally(v verdict.Run) string {
 	names := map[verdict.Outcome][]string{}
 	for _, s := range v.Scenarios {
-		names[s.Outcome] = append(names[s.Outcome], s.Name)
+		names[s.Outcome] = append(names[s.Outcome], s.Job())
 	}
 	text := fmt.Sprintf("%d of %d scenarios passed", len(names[verdict.Pass]), len(v.Scenarios))
 	for _, outcome := range []verdict.Outcome{verdict.Fail, verdict.Inconclusive} {
 		if names[outcome] != nil {
 			text += fmt.Sprintf("; %s: %s", outcome, strings.Join(names[outcome], ", "))
 		}
+	}
+	if v.Shard != "" {
+		text += "; shard " + v.Shard
 	}
 	if len(v.Skipped) > 0 {
 		text += "; skipped: " + strings.Join(v.Skipped, ", ")
@@ -94,7 +95,7 @@ func tally(v verdict.Run) string {
 
 func title(s verdict.Scenario) string {
 	if s.Broker == "" {
-		return s.Name
+		return s.Job()
 	}
 	if s.Image == "" {
 		return fmt.Sprintf("%s for RabbitMQ %s on %s", s.Name, s.Broker, quorum.Count(s.Nodes))
@@ -113,9 +114,9 @@ func facts(s verdict.Scenario) []string {
 	if s.Counts == (verdict.Counts{}) {
 		return nil
 	}
-	facts := []string{counts(s)}
-	if s.Halves != nil {
-		facts = aligned(comparison(s.Halves))
+	var facts []string
+	if s.Halves == nil {
+		facts = append(facts, counts(s))
 	}
 	for _, m := range s.Measures {
 		facts = append(facts, m.Name+": "+figure(m))
@@ -133,6 +134,17 @@ func facts(s verdict.Scenario) []string {
 		facts = append(facts, fmt.Sprintf("drained: talked to %s; the leader was %s", s.Drain.TalkedTo, s.Drain.Leader))
 	}
 	return facts
+}
+
+// table compares halves, or lists the queues of a rehearsal. Its first row is its heading.
+func table(s verdict.Scenario) [][]string {
+	switch {
+	case s.Halves != nil:
+		return comparison(s.Halves)
+	case s.Topology != nil && s.Topology.Rehearsed != nil:
+		return fates(s.Topology.Rehearsed)
+	}
+	return nil
 }
 
 func gap(s verdict.Scenario) string {
@@ -225,4 +237,16 @@ func labelOf(f verdict.Finding) string {
 		return string(f.Rule)
 	}
 	return fmt.Sprintf("%s (%s)", f.Rule, f.Severity)
+}
+
+// notProven lists the limits of the scenarios that passed, each once.
+func notProven(v verdict.Run) (limits []string) {
+	for _, s := range v.Scenarios {
+		for _, limit := range s.NotProven {
+			if s.Outcome == verdict.Pass && !slices.Contains(limits, limit) {
+				limits = append(limits, limit)
+			}
+		}
+	}
+	return limits
 }

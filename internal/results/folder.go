@@ -3,6 +3,7 @@
 package results
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/quorumgate/quorumgate/internal/history"
 	"github.com/quorumgate/quorumgate/internal/lock"
+	"github.com/quorumgate/quorumgate/internal/report"
 	"github.com/quorumgate/quorumgate/internal/verdict"
 )
 
@@ -72,10 +74,10 @@ func (f Folder) lockKey() string {
 // Begin replaces the last verdict with an inconclusive one, which stands if this process is killed.
 func (f Folder) Begin(run history.Run) error {
 	record := runRecord{history.Format, run, "the run has not finished: it is still going, or was killed"}
-	if err := f.save(record.verdict(nil)); err != nil {
+	if err := f.save(record.verdict(record.complete(nil))); err != nil {
 		return err
 	}
-	return f.write(runFile, record)
+	return f.writeJSON(runFile, record)
 }
 
 // Conclude judges the run's histories, and saves the verdict. cause is the error that ended the run, if any.
@@ -84,7 +86,7 @@ func (f Folder) Conclude(run history.Run, cause error) (verdict.Run, error) {
 	if cause != nil {
 		record.Reason = cause.Error()
 	}
-	if err := f.write(runFile, record); err != nil {
+	if err := f.writeJSON(runFile, record); err != nil {
 		return verdict.Run{}, err
 	}
 	var paths []string
@@ -94,30 +96,55 @@ func (f Folder) Conclude(run history.Run, cause error) (verdict.Run, error) {
 			paths = append(paths, f.History(scenario))
 		}
 	}
-	v, err := record.judge(paths)
+	scenarios, err := record.judge(paths)
 	if err != nil {
-		return v, err
+		return verdict.Run{}, err
 	}
+	v := record.verdict(scenarios)
 	return v, f.save(v)
 }
 
 // NotRun is the verdict on a run that cause stopped before it had any history.
 func NotRun(run history.Run, cause error) verdict.Run {
-	return runRecord{Run: run, Reason: cause.Error()}.verdict(nil)
+	record := runRecord{Run: run, Reason: cause.Error()}
+	return record.verdict(record.complete(nil))
 }
 
 // SaveFeatures writes features.json.
-func (f Folder) SaveFeatures(table any) error { return f.write("features.json", table) }
+func (f Folder) SaveFeatures(table any) error { return f.writeJSON("features.json", table) }
 
-func (f Folder) save(v verdict.Run) error { return f.write(verdictFile, v) }
+// save writes verdict.json and the reports. A pass comes after its reports, and anything else before, so that no old pass outlives a failed write.
+func (f Folder) save(v verdict.Run) error {
+	if v.Outcome == verdict.Pass {
+		if err := f.saveReports(v); err != nil {
+			return err
+		}
+		return f.writeJSON(verdictFile, v)
+	}
+	return cmp.Or(f.writeJSON(verdictFile, v), f.saveReports(v))
+}
 
-func (f Folder) write(name string, content any) error {
-	text, err := json.MarshalIndent(content, "", "  ")
+func (f Folder) saveReports(v verdict.Run) error {
+	return cmp.Or(
+		f.write("junit.xml", func() ([]byte, error) { return report.JUnit(v) }),
+		f.write("summary.md", func() ([]byte, error) { return report.Markdown(v), nil }),
+		f.write("report.html", func() ([]byte, error) { return report.HTML(v) }))
+}
+
+func (f Folder) writeJSON(name string, content any) error {
+	return f.write(name, func() ([]byte, error) {
+		text, err := json.MarshalIndent(content, "", "  ")
+		return append(text, '\n'), err
+	})
+}
+
+func (f Folder) write(name string, render func() ([]byte, error)) error {
+	text, err := render()
 	if err == nil {
 		err = os.MkdirAll(string(f), 0o755)
 	}
 	if err == nil {
-		err = atomicwriter.WriteFile(filepath.Join(string(f), name), append(text, '\n'), 0o644)
+		err = atomicwriter.WriteFile(filepath.Join(string(f), name), text, 0o644)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot write %s to the results folder: %w; check QG_OUT", name, err)

@@ -6,10 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/quorumgate/quorumgate/internal/exit"
 	"github.com/quorumgate/quorumgate/internal/history"
@@ -17,67 +18,98 @@ import (
 	"github.com/quorumgate/quorumgate/internal/verdict"
 )
 
-// Judge gives the verdict on the latest run in the folder, and changes nothing.
-// A scenario's own folder is judged alone.
+// find is what runs have left in one results folder.
+type find struct {
+	// records has the run file first, if there is one.
+	records []runRecord
+	// histories holds their paths, by run.
+	histories map[string][]string
+}
+
+// Judge gives one verdict on the latest run of each results folder in or below this one, and changes nothing.
+// A gate's shards must all be there. A scenario's own folder is judged alone.
 func (f Folder) Judge() (verdict.Run, error) {
-	records, histories, err := f.survey()
+	finds, err := f.survey()
 	if err != nil {
 		return verdict.Run{}, err
 	}
-	if len(records) == 0 {
-		return verdict.Run{}, fmt.Errorf("there is no %s in %s or below it, and so nothing to judge", historyFile, f)
-	}
-	// Of one run's records, the run file comes first, and MaxFunc keeps the first.
-	latest := slices.MaxFunc(records, func(a, b runRecord) int { return a.Run.Started.Compare(b.Run.Started) })
-	paths := histories[latest.Run.ID]
-	if slices.Equal(paths, []string{filepath.Join(string(f), historyFile)}) {
-		latest.Run.Scenarios = nil
-	}
-	return latest.judge(paths)
-}
-
-// survey finds the runs that left something in the folder, and the paths of their histories by run.
-func (f Folder) survey() (records []runRecord, histories map[string][]string, _ error) {
-	if info, err := os.Stat(string(f)); err != nil || !info.IsDir() {
-		return nil, nil, exit.With(exit.Invalid, fmt.Errorf("%s is no folder: name a results folder, such as .quorumgate/NAME/out", f))
-	}
-	histories = map[string][]string{}
-	var folders []string
-	err := fs.WalkDir(os.DirFS(string(f)), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return err
+	var records []runRecord
+	var scenarios []verdict.Scenario
+	for _, folder := range slices.Sorted(maps.Keys(finds)) {
+		// MaxFunc keeps the first of one run's records.
+		latest := slices.MaxFunc(finds[folder].records, func(a, b runRecord) int { return a.Run.Started.Compare(b.Run.Started) })
+		paths := finds[folder].histories[latest.Run.ID]
+		if slices.Equal(paths, []string{filepath.Join(string(f), historyFile)}) {
+			latest.Run.Scenarios, latest.Run.Plan = nil, nil
 		}
-		path := filepath.Join(string(f), name)
-		switch entry.Name() {
-		case runFile:
-			record, err := readRecord(path)
-			records, folders = slices.Insert(records, 0, record), append(folders, filepath.Dir(path))
-			return unreadable(path, err)
-		case historyFile:
-			header, err := readHeader(path)
-			records = append(records, runRecord{Run: header.Run})
-			histories[header.Run.ID] = append(histories[header.Run.ID], path)
-			return unreadable(path, err)
-		}
-		return nil
-	})
-	if err == nil && len(folders) > 1 && !slices.Contains(folders, filepath.Clean(string(f))) {
-		// The latest of them could hide another's failure.
-		err = exit.With(exit.Invalid, fmt.Errorf("%s holds several results folders (%s): name one", f, strings.Join(folders, ", ")))
-	}
-	return records, histories, err
-}
-
-func (r runRecord) judge(paths []string) (verdict.Run, error) {
-	var judged []verdict.Scenario
-	for _, path := range paths {
-		scenario, err := JudgeHistory(path)
+		judged, err := latest.judge(paths)
 		if err != nil {
 			return verdict.Run{}, err
 		}
+		records, scenarios = append(records, latest), append(scenarios, judged...)
+	}
+	if records == nil {
+		return verdict.Run{}, fmt.Errorf("there is no %s in %s or below it, and so nothing to judge", historyFile, f)
+	}
+	for _, r := range records {
+		scenarios = complete(scenarios, r.Run.Plan, "the results of the shard that has it are missing")
+	}
+	records[0].Run.Shard = ""
+	return records[0].verdict(scenarios), nil
+}
+
+// survey returns the finds by folder. Histories with no run file above them count as this folder's.
+func (f Folder) survey() (map[string]*find, error) {
+	if info, err := os.Stat(string(f)); err != nil || !info.IsDir() {
+		return nil, exit.With(exit.Invalid, fmt.Errorf("%s is no folder: name a results folder, such as .quorumgate/NAME/out", f))
+	}
+	var histories []string
+	finds := map[string]*find{}
+	err := fs.WalkDir(os.DirFS(string(f)), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.Name() == historyFile:
+			histories = append(histories, name)
+		case entry.Name() == runFile:
+			record, err := readRecord(filepath.Join(string(f), name))
+			finds[path.Dir(name)] = &find{[]runRecord{record}, map[string][]string{}}
+			return unreadable(filepath.Join(string(f), name), err)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range histories {
+		folder, file := name, filepath.Join(string(f), name)
+		for finds[folder] == nil && folder != "." {
+			folder = path.Dir(folder)
+		}
+		header, err := readHeader(file)
+		if err != nil {
+			return nil, unreadable(file, err)
+		}
+		found := cmp.Or(finds[folder], &find{histories: map[string][]string{}})
+		finds[folder], found.records = found, append(found.records, runRecord{Run: header.Run})
+		found.histories[header.Run.ID] = append(found.histories[header.Run.ID], file)
+	}
+	return finds, nil
+}
+
+// judge gives a verdict on each scenario of the run, with a history or not.
+func (r runRecord) judge(paths []string) (judged []verdict.Scenario, _ error) {
+	for _, path := range paths {
+		scenario, err := JudgeHistory(path)
+		if err == nil {
+			err = unreadable(path, tellStories(&scenario, path))
+		}
+		if err != nil {
+			return nil, err
+		}
 		judged = append(judged, scenario)
 	}
-	return r.verdict(judged), nil
+	return r.complete(judged), nil
 }
 
 // JudgeHistory gives the verdict on one history.
@@ -86,18 +118,26 @@ func JudgeHistory(path string) (verdict.Scenario, error) {
 	return scenario, unreadable(path, err)
 }
 
-// verdict adds the scenarios that left no history, and puts all in the order of the run.
-func (r runRecord) verdict(scenarios []verdict.Scenario) verdict.Run {
-	for _, name := range r.Run.Scenarios {
-		if !slices.ContainsFunc(scenarios, func(s verdict.Scenario) bool { return s.Name == name }) {
-			scenarios = append(scenarios, judge.Missing(name, cmp.Or(r.Reason, "its history is missing")))
+func (r runRecord) complete(scenarios []verdict.Scenario) []verdict.Scenario {
+	return complete(scenarios, r.Run.Scenarios, cmp.Or(r.Reason, "its history is missing"))
+}
+
+// complete adds the jobs that have no scenario, and puts all in their order.
+func complete(scenarios []verdict.Scenario, jobs []string, whyMissing string) []verdict.Scenario {
+	for _, job := range jobs {
+		if !slices.ContainsFunc(scenarios, func(s verdict.Scenario) bool { return s.Job() == job }) {
+			scenarios = append(scenarios, judge.Missing(job, whyMissing))
 		}
 	}
 	slices.SortStableFunc(scenarios, func(a, b verdict.Scenario) int {
-		return cmp.Compare(slices.Index(r.Run.Scenarios, a.Name), slices.Index(r.Run.Scenarios, b.Name))
+		return cmp.Compare(slices.Index(jobs, a.Job()), slices.Index(jobs, b.Job()))
 	})
+	return scenarios
+}
+
+func (r runRecord) verdict(scenarios []verdict.Scenario) verdict.Run {
 	v := verdict.Run{
-		Format: verdict.Format, ID: r.Run.ID, Started: r.Run.Started, Seed: r.Run.Seed,
+		Format: verdict.Format, ID: r.Run.ID, Started: r.Run.Started, Seed: r.Run.Seed, Shard: r.Run.Shard,
 		Skipped: []string{}, Scenarios: []verdict.Scenario{},
 	}
 	for _, s := range scenarios {

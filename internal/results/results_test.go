@@ -80,7 +80,7 @@ func TestAnEarlierPassDoesNotOutliveTheStartOfARun(t *testing.T) {
 	}
 }
 
-func TestSeveralResultsFoldersAreNotTakenForOne(t *testing.T) {
+func TestSeveralResultsFoldersAreMergedAndNoneHidesAnother(t *testing.T) {
 	parent := t.TempDir()
 	for hour, delivered := range []history.MessageID{"stranger", "a"} {
 		f, run := results.Folder(filepath.Join(parent, string(delivered))), newRun(string(delivered), hour, "one")
@@ -89,8 +89,19 @@ func TestSeveralResultsFoldersAreNotTakenForOne(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if v, err := results.Folder(parent).Judge(); mg.ExitStatus(err) != 2 {
-		t.Errorf("got %s, %v", v.Outcome, err)
+	wantJudged(t, results.Folder(parent), verdict.Fail, 2)
+}
+
+func TestAMissingShardIsInconclusive(t *testing.T) {
+	parent, plan := t.TempDir(), []string{"4.3/one", "4.0/one"}
+	for i, version := range []string{"4.3", "4.0"} {
+		f, run := results.Folder(filepath.Join(parent, "shard "+version)), newRun(version, i, plan[i])
+		run.Plan, run.Version = plan, version
+		record(t, results.Folder(f.Dir(version)), run, "one", "a")
+		if v, err := f.Conclude(run, nil); err != nil || v.Outcome != verdict.Pass {
+			t.Fatalf("a shard by itself got %+v, %v", v, err)
+		}
+		wantJudged(t, results.Folder(parent), []verdict.Outcome{verdict.Inconclusive, verdict.Pass}[i], 2)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/magefile/mage/mg"
@@ -54,9 +55,26 @@ func (r *Run) conclude(ctx context.Context, cause error) error {
 		problems = append(problems, r.release(ctx, failed))
 	}
 	if v.Outcome != "" {
-		r.Terminal.Verdict(v, string(r.Results), cause)
+		r.announce(v, cause)
 	}
 	return finalError(v, cause, errors.Join(problems[1:]...))
+}
+
+// announce shows the verdict in the terminal and, on GitHub Actions, on the job's page.
+func (r *Run) announce(v verdict.Run, cause error) {
+	r.Terminal.Verdict(v, string(r.Results), cause)
+	path := os.Getenv("GITHUB_STEP_SUMMARY")
+	if path == "" {
+		return
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
+	if err == nil {
+		_, err = file.Write(append(report.Markdown(v), '\n'))
+		err = errors.Join(err, file.Close())
+	}
+	if err != nil {
+		r.Terminal.Warn("the summary is not added to GITHUB_STEP_SUMMARY: " + err.Error())
+	}
 }
 
 func (r *Run) release(ctx context.Context, failed bool) error {

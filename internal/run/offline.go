@@ -24,7 +24,7 @@ func Judge(dir string) error {
 	}
 	v.Judged = dir
 	saved := r.Results.SaveUnlessOccupied(v)
-	r.Terminal.Verdict(v, string(r.Results), cause)
+	r.announce(v, cause)
 	return finalError(v, cause, saved)
 }
 

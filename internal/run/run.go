@@ -36,6 +36,8 @@ type Target struct {
 	Name string
 	// Scenarios are those that it gives a verdict on, if it gives one.
 	Scenarios []string
+	// Plan, if set, works out from the settings what the run is to do, in place of Scenarios.
+	Plan func(*Run) error
 	// ReadOnly targets take no lock, and so can look at a run in progress.
 	ReadOnly bool
 	// Timeout replaces the usual default of QG_TIMEOUT.
@@ -110,7 +112,17 @@ func begin(target Target) (*Run, error) {
 	for _, warning := range settings.Warnings {
 		report.NewTerminal(os.Stderr).Warn(warning)
 	}
+	if err == nil && target.Plan != nil {
+		err = target.Plan(r)
+	}
 	return r, errors.Join(target.Invalid, err)
+}
+
+// Part is the run as the jobs of one of a gate's versions see it. Its claims are its own, and have no effect.
+func (r *Run) Part(version config.Version, folder string) *Run {
+	part := *r
+	part.Version, part.Settings, part.Results = folder, r.Settings.ForVersion(version), results.Folder(r.Results.Dir(folder))
+	return &part
 }
 
 func (r *Run) givesVerdict() bool { return len(r.Scenarios) > 0 }

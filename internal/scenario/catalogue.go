@@ -64,7 +64,7 @@ func Select(list string) (selected []Scenario, _ error) {
 			return nil, fmt.Errorf("%.80q is no scenario or group: did you mean %q? `mage scenarios` lists them", name, suggest.Nearest(name, known))
 		}
 		for _, s := range byName[name] {
-			if !slices.Contains(namesOf(selected), s.Name) {
+			if !slices.Contains(Names(selected), s.Name) {
 				selected = append(selected, s)
 			}
 		}
@@ -75,7 +75,8 @@ func Select(list string) (selected []Scenario, _ error) {
 	return selected, nil
 }
 
-func namesOf(scenarios []Scenario) []string {
+// Names lists the names of scenarios.
+func Names(scenarios []Scenario) []string {
 	names := make([]string, len(scenarios))
 	for i, s := range scenarios {
 		names[i] = s.Name

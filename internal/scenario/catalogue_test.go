@@ -16,7 +16,7 @@ import (
 func TestSelectKeepsOrderAndDropsRepeats(t *testing.T) {
 	selected, err := Select(" disk-cost, Leader-Kill,costs,")
 	want := []string{"disk-cost", "leader-kill", "confirm-cost", "memory-cost", "memory-alarm"}
-	if got := namesOf(selected); err != nil || !slices.Equal(got, want) {
+	if got := Names(selected); err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %v, %v", got, err)
 	}
 }
@@ -33,7 +33,7 @@ func FuzzSelect(f *testing.F) {
 	f.Add("faults, control-gap,")
 	f.Fuzz(func(t *testing.T, list string) {
 		if selected, err := Select(list); (err == nil) != (len(selected) > 0) {
-			t.Errorf("got %v, %v", namesOf(selected), err)
+			t.Errorf("got %v, %v", Names(selected), err)
 		}
 	})
 }

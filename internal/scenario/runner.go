@@ -20,7 +20,7 @@ import (
 // Run is the target: it plays the scenarios of a comma-separated list.
 func Run(ctx context.Context, list string) error {
 	scenarios, invalid := Select(list)
-	target := run.Target{Name: "scenario", Scenarios: namesOf(scenarios), Timeout: run.LongTimeout, Invalid: invalid}
+	target := run.Target{Name: "scenario", Scenarios: Names(scenarios), Timeout: run.LongTimeout, Invalid: invalid}
 	if invalid != nil {
 		target.Scenarios = []string{target.Name} // so that the verdict replaces an earlier pass
 	}
@@ -33,8 +33,13 @@ func Run(ctx context.Context, list string) error {
 			return err
 		}
 		ClaimTemporary(r)
-		return (&runner{Run: r, image: image}).playAll(ctx, scenarios)
+		return Play(ctx, r, image, scenarios)
 	})
+}
+
+// Play plays scenarios on clusters of its own making. The run must have claimed those.
+func Play(ctx context.Context, r *run.Run, image string, scenarios []Scenario) error {
+	return (&runner{Run: r, image: image}).playAll(ctx, scenarios)
 }
 
 // runner plays scenarios one after another, on one cluster for as long as that is proven healthy.

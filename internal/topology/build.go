@@ -86,17 +86,32 @@ func clipTo(text string, most int) string {
 
 // enter takes note of the vhost that an export of a single one describes.
 func (b *builder) enter(file File) {
+	named, unnamed := vhostsOf(file, Queues, Exchanges, Bindings)
+	ofPolicies, _ := vhostsOf(file, Policies, Parameters)
 	b.home = cmp.Or(textOf(file.top, "original_vhost_name"), "/")
+	if len(named) == 0 && unnamed && len(ofPolicies) == 1 { // old series leave the name on those alone
+		b.home, named, ofPolicies = ofPolicies[0], nil, nil
+	}
 	if _, described := file.top["metadata"].(Object); described || b.home != "/" {
 		b.addVHost(Object{"name": b.home, "metadata": file.top["metadata"]})
 	}
-	var named, unnamed bool
-	for _, item := range slices.Concat(file.lists[Queues], file.lists[Exchanges], file.lists[Bindings], file.lists[Policies]) {
-		named, unnamed = named || item["vhost"] != nil, unnamed || item["vhost"] == nil
-	}
-	if named && unnamed {
+	_, policyUnnamed := vhostsOf(file, Policies)
+	if len(named)+len(ofPolicies) > 0 && (unnamed || policyUnnamed) {
 		b.remark(Assumed, OfVHost, Ref{Name: b.home}, "some entries name no vhost, and were taken to be in this one; an import of the whole file would skip or refuse them")
 	}
+}
+
+// vhostsOf lists the vhosts that entries name, and says whether any names none.
+func vhostsOf(file File, sections ...Section) (named []string, unnamed bool) {
+	seen := map[string]bool{}
+	for _, section := range sections {
+		for _, item := range file.lists[section] {
+			seen[textOf(item, "vhost")] = true
+		}
+	}
+	unnamed = seen[""]
+	delete(seen, "")
+	return slices.Collect(maps.Keys(seen)), unnamed
 }
 
 func textOf(item Object, key string) string {
@@ -152,6 +167,9 @@ func sortedKeys(table Object) []string {
 func (c check) vet(name string, value any) error {
 	if c.accepts(value) {
 		return nil
+	}
+	if value == nil {
+		return fmt.Errorf("%s is missing, and must be %s", name, c.wants)
 	}
 	written, _ := json.Marshal(value) // it came from JSON
 	return fmt.Errorf("%s is %.60s, and must be %s", name, written, c.wants)

@@ -2,6 +2,7 @@ package topology
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -12,13 +13,19 @@ var builtIn = map[string]ExchangeType{
 	"amq.rabbitmq.trace": Topic, "amq.rabbitmq.log": Topic, "amq.rabbitmq.event": Topic,
 }
 
-const reserved = "an import skips names that begin with amq."
+const (
+	reserved = "an import skips names that begin with amq."
+	twice    = "it is declared twice, in different ways, and only one counts; exports of single vhosts need a run each"
+)
 
 func (b *builder) addExchange(item Object) {
 	ref, err := b.refOf(item, "name")
-	x := &Exchange{Ref: ref, Type: ExchangeType(textOf(item, "type")), Internal: item["internal"] == true || item["internal"] == "true"}
+	x := &Exchange{Ref: ref, Type: ExchangeType(textOf(item, "type")), Transient: item["durable"] == false, Internal: item["internal"] == true || item["internal"] == "true"}
 	table, tableErr := tableOf(item, "arguments")
 	switch {
+	case err == nil && b.exchanges[ref] != nil && b.exchanges[ref].Type != x.Type:
+		b.remark(Ambiguous, OfExchange, ref, twice)
+		return
 	case err == nil && (builtIn[ref.Name] != "" || b.exchanges[ref] != nil):
 		return
 	case err == nil && strings.HasPrefix(ref.Name, "amq."):
@@ -78,6 +85,10 @@ func (b *builder) addBinding(item Object) {
 	case item["routing_key"] == nil && sourceType == Direct:
 		b.remark(Ignored, kind, ref, "its binding to %s has no routing_key, and so matches nothing", source.Name)
 	default:
+		if source.Name == "amq.rabbitmq.event" || source.Name == "amq.rabbitmq.log" {
+			b.remark(NeedsPlugin, kind, ref, "it is bound to %s, which is there only with a plugin or a setting", source.Name)
+			return
+		}
 		if sourceType != Headers {
 			binding.Arguments = nil // no other type that is modelled looks at them
 		}
@@ -85,7 +96,10 @@ func (b *builder) addBinding(item Object) {
 	}
 }
 
-var destinations = oneOf("queue", "exchange")
+var (
+	destinations = oneOf("queue", "exchange")
+	matchModes   = oneOf("all", "any", "all-with-x", "any-with-x")
+)
 
 func (b *builder) vetBinding(item Object, binding *Binding, from ExchangeType) error {
 	const mostHashes = 2
@@ -100,8 +114,8 @@ func (b *builder) vetBinding(item Object, binding *Binding, from ExchangeType) e
 	switch match := binding.Arguments["x-match"]; {
 	case len(binding.Key) > maxName:
 		return fmt.Errorf("its key is longer than the %d bytes that a client can send", maxName)
-	case from == Headers && match != nil:
-		return oneOf("all", "any", "all-with-x", "any-with-x").vet("x-match", match)
+	case from == Headers && match != nil && !matchModes.accepts(match):
+		return errors.New("its x-match must be " + matchModes.wants)
 	case from == Topic && b.refusesDeprecated && strings.Count("."+strings.ReplaceAll(binding.Key, ".", "..")+".", ".#.") > mostHashes:
 		return fmt.Errorf("its key has more than %d # wildcards", mostHashes)
 	}

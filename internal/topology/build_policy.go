@@ -16,6 +16,9 @@ func (b *builder) addPolicy(item Object) { b.declarePolicy(item, item, false) }
 func (b *builder) declarePolicy(item, body Object, operator bool) {
 	ref, err := b.refOf(item, "name")
 	p := &Policy{Ref: ref, Operator: operator}
+	if body == nil {
+		err = errors.New(`its "value" is no object`)
+	}
 	if err == nil {
 		err = b.readPolicy(p, body)
 	}
@@ -189,7 +192,11 @@ func (b *builder) elect(policies rivals, c candidate) *Policy {
 				p.Applies++
 			}
 		case tied && (p.saysAnythingTo(c) || winner.saysAnythingTo(c)):
-			b.remark(Tied, c.of(), c.Ref, "%s and %s match it with the same priority, so either may win; %s was taken", winner.Name, p.Name, winner.Name)
+			trouble := Tied
+			if p.decidesSurvival() || winner.decidesSurvival() {
+				trouble = Ambiguous
+			}
+			b.remark(trouble, c.of(), c.Ref, "%s and %s match it with the same priority, so either may win; %s was taken", winner.Name, p.Name, winner.Name)
 			fallthrough
 		default:
 			if p.saysAnythingTo(c) {
@@ -198,6 +205,12 @@ func (b *builder) elect(policies rivals, c candidate) *Policy {
 		}
 	}
 	return winner
+}
+
+// decidesSurvival is true if an audit's errors can depend on whether the policy is in force.
+func (p *Policy) decidesSurvival() bool {
+	return slices.ContainsFunc([]string{"ha-mode", "initial-cluster-size", "dead-letter-exchange", "dead-letter-routing-key", "alternate-exchange"},
+		func(key string) bool { return p.definition[key] != nil })
 }
 
 func (p *Policy) covers(c candidate) bool {
@@ -218,8 +231,12 @@ func (p *Policy) saysAnythingTo(c candidate) bool {
 
 func (b *builder) matches(p *Policy, c candidate) bool {
 	matched, err := p.pattern.matches(c.bytes, &b.patience)
-	if err != nil {
-		b.remark(Undecided, p.Kind(), p.Ref, "its pattern was given up on at %s: %s", c.Name, err)
+	if err == nil && p.pattern.dependsOnErlang(c.bytes, matched, &b.patience) {
+		b.remark(Undecided, c.of(), c.Ref, "whether %s matches its name depends on the broker's Erlang release, as to what is a letter", p.Name)
+	}
+	if p.pattern.givenUp && !p.givenUp {
+		p.givenUp = true
+		b.remark(Undecided, p.Kind(), p.Ref, "its pattern takes too long, and was given up on at %s", c.Name)
 	}
 	return matched
 }

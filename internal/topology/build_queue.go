@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 )
 
@@ -14,11 +15,7 @@ const (
 
 func (b *builder) addQueue(item Object) {
 	ref, err := b.refOf(item, "name")
-	switch {
-	case err == nil && b.queues[ref] != nil:
-		b.remark(Ignored, OfQueue, ref, "it is declared twice, and only the first counts")
-		return
-	case err == nil && strings.HasPrefix(ref.Name, "amq."):
+	if err == nil && strings.HasPrefix(ref.Name, "amq.") {
 		b.remark(Ignored, OfQueue, ref, reserved)
 		return
 	}
@@ -33,7 +30,16 @@ func (b *builder) addQueue(item Object) {
 		b.refuse(OfQueue, ref, err)
 		return
 	}
-	if written := QueueType(textOf(item, "type")); written != q.Type && (written == Quorum || written == Stream) {
+	if first := b.queues[ref]; first != nil {
+		if !reflect.DeepEqual(first, q) {
+			b.remark(Ambiguous, OfQueue, ref, twice)
+		}
+		return
+	}
+	switch written := QueueType(textOf(item, "type")); {
+	case written == Classic && q.Type != Classic:
+		b.remark(Ambiguous, OfQueue, ref, "it was a classic queue when it was exported, and an import would make it a %s one", q.Type)
+	case written != q.Type && (written == Quorum || written == Stream):
 		b.remark(Ignored, OfQueue, ref, `an import ignores "type", so this is a %s queue; the argument x-queue-type would make it %s`, q.Type, written)
 	}
 	b.queues[ref], b.Queues = q, append(b.Queues, q)

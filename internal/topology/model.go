@@ -118,6 +118,7 @@ type Exchange struct {
 	Ref
 	Type      ExchangeType `json:"type"`
 	Internal  bool         `json:"internal,omitempty"`
+	Transient bool         `json:"transient,omitempty"`
 	Alternate *string      `json:"alternate,omitempty"`
 
 	// declaration is nil for a built-in one.
@@ -148,8 +149,8 @@ type Policy struct {
 	applyTo    string
 	definition Object
 	// unsupported holds, for each type of queue that the policy passes over, a key that makes it.
-	unsupported map[QueueType]string
-	passedOver  bool
+	unsupported         map[QueueType]string
+	passedOver, givenUp bool
 }
 
 // Kind tells a policy from an operator policy.
@@ -172,6 +173,8 @@ const (
 	Assumed     Trouble = "assumed"
 	Tied        Trouble = "tied"
 	Undecided   Trouble = "undecided"
+	// Ambiguous is a file that can be read in two ways that matter.
+	Ambiguous Trouble = "ambiguous"
 )
 
 // Remark is something that came up while the model was built.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/dlclark/regexp2/v2"
@@ -16,7 +17,7 @@ import (
 
 const (
 	maxPattern = 4096
-	// All patterns that can backtrack share spareTime, and earn timePerMatch with each name.
+	// All patterns share spareTime, and earn timePerMatch with each name.
 	spareTime    = 2 * time.Second
 	timePerMatch = 20 * time.Microsecond
 )
@@ -30,11 +31,13 @@ type pattern struct {
 	linear       *regexp.Regexp
 	backtracking *regexp2.Regexp
 	// needle is text that every match holds, if any is known.
-	needle     string
-	anchorsEnd bool
+	needle              string
+	anchorsEnd, givenUp bool
+	// asksForLetters is true if it has a class such as \w.
+	asksForLetters bool
 }
 
-// patience is how much time backtracking has taken beyond what it has earned.
+// patience is how much time matching has taken beyond what it has earned.
 type patience struct{ overdrawn time.Duration }
 
 // invalid are the errors that PCRE has too. Any other may be a feature that only PCRE has.
@@ -46,11 +49,34 @@ var invalid = []syntax.ErrorCode{
 // foreign finds what both engines would take, and read otherwise than PCRE does; and PCRE's verbs, which look like a mistake.
 var foreign = regexp.MustCompile(`(^|[^\\])(\\\\)*(\\[hHvVRXKNgo]|\(\*)`)
 
+var letterClass = regexp.MustCompile(`\\[wWbB]|\[:`)
+
+// dependsOnErlang is true if the answer would be another with the Latin-1 letters that Erlang's PCRE knew until OTP 28.
+func (p *pattern) dependsOnErlang(name string, matched bool, budget *patience) bool {
+	if !p.asksForLetters {
+		return false
+	}
+	asLatin := strings.Map(func(r rune) rune {
+		switch {
+		case r >= utf8.RuneSelf && unicode.IsUpper(r):
+			return 'Q'
+		case r >= utf8.RuneSelf && unicode.IsLetter(r):
+			return 'q'
+		}
+		return r
+	}, name)
+	if asLatin == name {
+		return false
+	}
+	otherwise, _ := p.matches(asLatin, budget)
+	return otherwise != matched
+}
+
 func compile(source string) (*pattern, error) {
 	if len(source) > maxPattern || foreign.MatchString(source) {
 		return nil, fmt.Errorf("%w: it is longer than %d bytes, or uses a rare part of PCRE", errForeignPattern, maxPattern)
 	}
-	p := &pattern{source: source, anchorsEnd: strings.Contains(source, "$") || strings.Contains(source, `\Z`)}
+	p := &pattern{source: source, asksForLetters: letterClass.MatchString(source) && bytewise(source) == source, anchorsEnd: strings.Contains(source, "$") || strings.Contains(source, `\Z`)}
 	source = bytewise(source)
 	var err error
 	if p.linear, err = regexp.Compile(source); err == nil {
@@ -104,17 +130,21 @@ func (p *pattern) matches(name string, budget *patience) (bool, error) {
 }
 
 func (p *pattern) search(name string, budget *patience) (matched bool, err error) {
-	if p.backtracking == nil {
-		return p.linear != nil && strings.Contains(name, p.needle) && p.linear.MatchString(name), nil
+	if p.givenUp || !strings.Contains(name, p.needle) {
+		return false, nil
 	}
 	if budget.overdrawn <= spareTime {
 		began := time.Now()
-		matched, err = p.backtracking.MatchString(name)
+		if p.linear != nil {
+			matched = p.linear.MatchString(name)
+		} else {
+			matched, err = p.backtracking.MatchString(name)
+		}
 		budget.overdrawn += time.Since(began) - timePerMatch
 	}
 	if err != nil || budget.overdrawn > spareTime {
-		p.backtracking = nil
-		return false, errors.New("it backtracks too much")
+		p.givenUp = true
+		return false, errors.New("it takes too long")
 	}
 	return matched, nil
 }

@@ -14,6 +14,8 @@ type trie struct {
 	// next has the same nodes as words, in a stable order.
 	next       []*trie
 	star, hash *trie
+	// all is set at the root.
+	all []*Binding
 }
 
 func wordsOf(key string) []string {
@@ -24,7 +26,7 @@ func wordsOf(key string) []string {
 }
 
 func newTrie(bindings []*Binding, wildcards bool) *trie {
-	root := &trie{}
+	root := &trie{all: bindings}
 	for _, b := range bindings {
 		node := root
 		for _, word := range wordsOf(b.Key) {
@@ -53,10 +55,14 @@ func (t *trie) grow(word string, wildcards bool) *trie {
 	return t.words[word]
 }
 
-// matching yields the bindings that match the key. If that is a pattern, it yields those that match any key that it does.
+// matching yields the bindings that match the key. If that is a pattern, it yields those that match any key that it does,
+// or else all of them, if there are too many to tell quickly.
 func (t *trie) matching(key string, isPattern bool) iter.Seq[*Binding] {
 	return func(yield func(*Binding) bool) {
-		(&walk{words: wordsOf(key), isPattern: isPattern, yield: yield, seen: map[place]bool{}}).from(t, 0)
+		w := &walk{words: wordsOf(key), isPattern: isPattern, yield: yield, seen: map[place]bool{}}
+		if !w.from(t, 0) && w.spent() {
+			slices.Values(t.all)(yield)
+		}
 	}
 }
 
@@ -73,12 +79,18 @@ type walk struct {
 	seen map[place]bool
 }
 
+const patternSteps = 100
+
+func (w *walk) spent() bool { return w.isPattern && len(w.seen) > patternSteps }
+
 // from goes on at a node, with the words from i. It is false once yield wants no more.
 func (w *walk) from(node *trie, i int) bool {
 	if node == nil || w.seen[place{node, i}] {
 		return true
 	}
-	w.seen[place{node, i}] = true
+	if w.seen[place{node, i}] = true; w.spent() {
+		return false
+	}
 	for rest := i; node.hash != nil && rest <= len(w.words); rest++ {
 		if !w.from(node.hash, rest) {
 			return false

@@ -2,6 +2,7 @@
 package verdict
 
 import (
+	"path"
 	"reflect"
 	"time"
 )
@@ -26,6 +27,8 @@ type Run struct {
 	ID      string    `json:"run"`
 	Started time.Time `json:"started"`
 	Seed    uint64    `json:"seed"`
+	// Shard is set if this is a share of a gate, such as 2/4.
+	Shard string `json:"shard,omitempty"`
 	// Judged is the folder that `judge` was given. A run's own verdict has none.
 	Judged string `json:"judged,omitempty"`
 	// Skipped names the scenarios that do not apply to the series, and SkipReasons says why, by name.
@@ -43,12 +46,14 @@ func (r *Run) Add(s Scenario) {
 	if r.SkipReasons == nil {
 		r.SkipReasons = map[string]string{}
 	}
-	r.Skipped, r.SkipReasons[s.Name] = append(r.Skipped, s.Name), s.SkipReason
+	r.Skipped, r.SkipReasons[s.Job()] = append(r.Skipped, s.Job()), s.SkipReason
 }
 
 // Scenario is the verdict on one history.
 type Scenario struct {
-	Name    string  `json:"name"`
+	Name string `json:"name"`
+	// Version is the one that a gate ran it for, and names its folder.
+	Version string  `json:"version,omitempty"`
 	Outcome Outcome `json:"verdict"`
 	Broker  string  `json:"broker"`
 	Image   string  `json:"image"`
@@ -73,10 +78,15 @@ type Scenario struct {
 	// Topology is set for an audit or a rehearsal of the user's definitions.
 	Topology *Topology `json:"topology,omitempty"`
 	// Halves are the set-ups that the scenario compares. Its own counts and findings are the sum of theirs.
-	Halves []Half `json:"halves,omitempty"`
+	Halves   []Half   `json:"halves,omitempty"`
+	Duration Millis   `json:"duration_ms"`
+	Timeline Timeline `json:"-"`
 	// SkipReason says why the scenario does not apply to the series. The run then lists it apart.
 	SkipReason string `json:"-"`
 }
+
+// Job names the scenario within its run.
+func (s Scenario) Job() string { return path.Join(s.Version, s.Name) }
 
 // Topology says what was made of a definitions file.
 type Topology struct {

@@ -8,6 +8,7 @@ import (
 	"github.com/magefile/mage/mg"
 
 	"github.com/quorumgate/quorumgate/internal/features"
+	"github.com/quorumgate/quorumgate/internal/gate"
 	"github.com/quorumgate/quorumgate/internal/phase"
 	"github.com/quorumgate/quorumgate/internal/rehearse"
 	"github.com/quorumgate/quorumgate/internal/run"
@@ -23,6 +24,10 @@ func Verify(ctx context.Context) error {
 		return s.Recover(ctx)
 	})
 }
+
+// Gate runs all that quorumgate.yaml asks of a release, and gives one verdict.
+// That is its versions times its scenarios, with an audit and a rehearsal of QG_DEFINITIONS. QG_SHARD=2/4 runs a share.
+func Gate(ctx context.Context) error { return gate.Run(ctx) }
 
 // Cluster (phase 1) starts the brokers and leaves them standing.
 // On a cluster that stands already, it starts the nodes that are down.
@@ -92,6 +97,7 @@ func Audit(ctx context.Context, file string) error { return rehearse.Audit(ctx, 
 func Rehearse(ctx context.Context, file string) error { return rehearse.Run(ctx, file) }
 
 // Judge <dir> gives the verdict again from the histories saved in a results folder, with no Docker.
+// It merges a folder of several, such as the shards of a gate.
 func Judge(dir string) error { return run.Judge(dir) }
 
 // Results prints the path of the results folder, for scripts.
