@@ -2,10 +2,13 @@ package main
 
 import (
 	"context"
+	"errors"
+	"os"
 
 	"github.com/magefile/mage/sh"
 
 	"github.com/quorumgate/quorumgate/internal/bench"
+	"github.com/quorumgate/quorumgate/internal/release"
 )
 
 // Test (for developers) runs every test, those against real brokers included.
@@ -19,10 +22,20 @@ func Matrix() error {
 	return sh.RunV("go", "test", "-count=1", "-timeout=3h", "-v", "-tags=matrix", "-run=Matrix", "./internal/e2e")
 }
 
-// Lint (for developers) runs golangci-lint on all code, tests included.
+// Lint (for developers) runs golangci-lint on all code, tests included, and actionlint on the workflow.
 func Lint() error {
-	// The linter has a module file of its own, since importers would inherit it from go.mod.
-	return sh.RunV("go", "tool", "-modfile=ci/tools.mod", "golangci-lint", "run", "--config=ci/golangci.yml", "./...")
+	// The linters have module files of their own, since importers would inherit them from go.mod.
+	return errors.Join(
+		sh.RunV("go", "tool", "-modfile=ci/tools.mod", "golangci-lint", "run", "--config=ci/golangci.yml", "./..."),
+		sh.RunV("go", "tool", "-modfile=ci/actionlint.mod", "actionlint", "ci/github-actions.yml"))
+}
+
+// Dist (for developers) builds static binaries for Linux and macOS into dist/, with their checksums.
+func Dist() error {
+	if err := os.Setenv("GOFLAGS", os.Getenv("GOFLAGS")+" -trimpath"); err != nil {
+		return err
+	}
+	return release.Build(".", "dist", release.Systems...)
 }
 
 // Bench (for developers) measures speed and memory, beside the command in QG_BASELINE if that is set.

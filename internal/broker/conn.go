@@ -32,6 +32,8 @@ type Login struct{ User, Password string }
 type Endpoint struct {
 	Node    quorum.Node
 	Address netip.AddrPort
+	// Connect reaches that address, or the node by another way.
+	Connect func(context.Context) (net.Conn, error)
 	Login   Login
 	// VHost is empty for /.
 	VHost string
@@ -48,8 +50,9 @@ type Conn struct {
 
 // Dial connects and logs in. The broker's log knows the connection as client.
 func Dial(ctx context.Context, to Endpoint, client string) (*Conn, error) {
-	dialer := net.Dialer{Timeout: callPatience}
-	tcp, err := dialer.DialContext(ctx, "tcp", to.Address.String())
+	connecting, cancel := context.WithTimeout(ctx, callPatience)
+	defer cancel()
+	tcp, err := to.Connect(connecting)
 	if err != nil {
 		return nil, fmt.Errorf("connecting to %s: %w", to.Node, err)
 	}

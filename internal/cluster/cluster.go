@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"sync/atomic"
 
 	"github.com/quorumgate/quorumgate/internal/await"
 	"github.com/quorumgate/quorumgate/internal/broker"
@@ -43,6 +44,8 @@ type Cluster struct {
 	layout     layout
 	imageID    string
 	confDigest string
+	// onLoopback is true once a published port has answered.
+	onLoopback atomic.Bool
 	lister     await.Combiner[struct{}, []engine.Container]
 }
 

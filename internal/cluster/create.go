@@ -68,7 +68,8 @@ func (c *Cluster) boot(ctx context.Context, spec Spec) error {
 	cookie := cryptorand.Text()
 	founded := make(chan struct{})
 	return await.Each(ctx, c.Nodes, func(ctx context.Context, node *Node) error {
-		if err := c.createContainer(ctx, node, c.nodeEnv(spec, node.number, cookie)); err != nil {
+		node.env = c.nodeEnv(spec, node.number, cookie)
+		if err := c.createContainer(ctx, node, c.Image); err != nil {
 			return fmt.Errorf("creating %s: %w", node.Name, err)
 		}
 		if node.number == 1 {
@@ -89,16 +90,18 @@ func (c *Cluster) boot(ctx context.Context, spec Spec) error {
 	})
 }
 
-func (c *Cluster) createContainer(ctx context.Context, node *Node, env []string) (err error) {
+func (c *Cluster) createContainer(ctx context.Context, node *Node, image string) (err error) {
+	node.replacing.Lock()
+	defer node.replacing.Unlock()
 	node.id, err = c.docker.CreateContainer(ctx, engine.ContainerSpec{
-		Name: node.Container, Hostname: string(node.Name), Image: c.Image, User: "rabbitmq",
-		Command: []string{"sh", "-c", bootScript}, Env: env,
+		Name: node.Container, Hostname: string(node.Name), Image: image, User: "rabbitmq",
+		Command: []string{"sh", "-c", bootScript}, Env: node.env,
 		Volume: node.volume, VolumePath: home,
 		Network: c.layout.name("clients"), Ports: c.layout.ports(node.number),
 		Labels: engine.Labels{
 			engine.ClusterLabel: c.Name, nodeLabel: string(node.Name), incarnationLabel: c.Incarnation,
 			slotLabel: strconv.Itoa(int(c.layout.slot)), sizeLabel: strconv.Itoa(c.Size),
-			imageLabel: c.Image, timingLabel: string(c.Timing), confLabel: c.confDigest,
+			imageLabel: image, timingLabel: string(c.Timing), confLabel: c.confDigest,
 		},
 	})
 	if err != nil {

@@ -117,9 +117,9 @@ func (c *Cluster) CheckAlarms(ctx context.Context) error {
 	})
 }
 
-// Version asks the brokers which release they are. All run one image, so one answers for all.
-func (c *Cluster) Version(ctx context.Context) (config.Version, error) {
-	conn, err := broker.Dial(ctx, c.Nodes[0].AMQP, "version check")
+// Version asks the broker which release it is.
+func (n *Node) Version(ctx context.Context) (config.Version, error) {
+	conn, err := broker.Dial(ctx, n.AMQP, "version check")
 	if err != nil {
 		return "", err
 	}

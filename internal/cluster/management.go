@@ -6,16 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
-	"strings"
 	"time"
 
-	"al.essio.dev/pkg/shellescape"
 	rabbithole "github.com/michaelklishin/rabbit-hole/v3"
 
 	"github.com/quorumgate/quorumgate/internal/broker"
-	"github.com/quorumgate/quorumgate/internal/quorum"
 	"github.com/quorumgate/quorumgate/internal/topology"
 )
 
@@ -27,20 +23,21 @@ const (
 // ErrRefused means that the broker understood a request, and will not have it.
 var ErrRefused = errors.New("the broker refuses it")
 
-// bound gives requests a context, which the client library has no way to. It uses no proxy.
-type bound struct{ ctx context.Context }
-
-var loopbackTransport = &http.Transport{DisableKeepAlives: true}
+// bound gives requests a context, which the client library has no way to.
+type bound struct {
+	ctx       context.Context
+	transport http.RoundTripper
+}
 
 func (b bound) RoundTrip(request *http.Request) (*http.Response, error) {
-	return loopbackTransport.RoundTrip(request.WithContext(b.ctx))
+	return b.transport.RoundTrip(request.WithContext(b.ctx))
 }
 
 // manage calls the node's management API.
 func (n *Node) manage(ctx context.Context, doing string, call func(*rabbithole.Client) error) error {
 	ctx, cancel := context.WithTimeout(ctx, apiPatience)
 	defer cancel()
-	api, err := rabbithole.NewTLSClient("http://"+n.Management.String(), n.AMQP.Login.User, n.AMQP.Login.Password, bound{ctx})
+	api, err := rabbithole.NewTLSClient("http://"+n.Management.String(), n.AMQP.Login.User, n.AMQP.Login.Password, bound{ctx, n.api})
 	if err == nil {
 		err = call(api)
 	}
@@ -75,27 +72,6 @@ func (n *Node) Monitored(ctx context.Context, queue string) (ready, unacked int,
 	return ready, unacked, err
 }
 
-// AddMember gives a quorum queue a member on another node, with the command that an operator would use.
-func (n *Node) AddMember(ctx context.Context, queue string, on quorum.Node) error {
-	const done = "quorumgate-added"
-	command := shellescape.QuoteCommand([]string{"rabbitmq-queues", "add_member", queue, "rabbit@" + string(on)})
-	stream, err := n.docker.Exec(ctx, n.id, "sh", "-c", command+" && echo "+done)
-	if err != nil {
-		return err
-	}
-	defer stream.Close()
-	defer context.AfterFunc(ctx, func() { _ = stream.Close() })()
-	output, err := io.ReadAll(stream)
-	switch text := strings.TrimSpace(string(output)); {
-	case err != nil || strings.HasSuffix(text, done):
-		return err
-	case strings.Contains(text, "classic"):
-		return fmt.Errorf("%w: %s", ErrRefused, text[strings.LastIndexByte(text, '\n')+1:])
-	default:
-		return fmt.Errorf("adding a member to %s on %s: %s", queue, n.Name, text)
-	}
-}
-
 // Import loads definitions as an operator does. It returns ErrRefused if the broker gives up on any of them.
 func (n *Node) Import(ctx context.Context, definitions topology.Object) error {
 	body, err := json.Marshal(definitions)
@@ -111,7 +87,7 @@ func (n *Node) Import(ctx context.Context, definitions topology.Object) error {
 	}
 	request.SetBasicAuth(n.AMQP.Login.User, n.AMQP.Login.Password)
 	request.Header.Set("Content-Type", "application/json")
-	response, err := loopbackTransport.RoundTrip(request)
+	response, err := n.api.RoundTrip(request)
 	if err != nil {
 		return fmt.Errorf("importing definitions on %s: %w", n.Name, err)
 	}

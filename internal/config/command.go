@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
+
+	"github.com/quorumgate/quorumgate/internal/release"
 )
 
 // Command is a shell command that runs target on this cluster, with these settings.
@@ -33,8 +35,11 @@ func (s Settings) WithRound(messages int, stop StopMode) Settings {
 }
 
 // CleanCommand removes this cluster, for which only its name matters.
-func (s Settings) CleanCommand() string {
-	return Settings{given: map[string]string{"name": s.given["name"]}}.Command("clean")
+func (s Settings) CleanCommand() string { return CleanCommandFor(s.given["name"]) }
+
+// CleanCommandFor removes the cluster of that name.
+func CleanCommandFor(name string) string {
+	return Settings{given: map[string]string{"name": name}}.Command("clean")
 }
 
 func (s Settings) command(overrides map[string]string, target []string) string {
@@ -48,5 +53,5 @@ func (s Settings) command(overrides map[string]string, target []string) string {
 			words = append(words, variableOf(name)+"="+shellescape.Quote(text))
 		}
 	}
-	return strings.Join(slices.Concat(words, []string{"go tool mage", shellescape.QuoteCommand(target)}), " ")
+	return strings.Join(slices.Concat(words, []string{release.Command(), shellescape.QuoteCommand(target)}), " ")
 }

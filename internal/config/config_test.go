@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -182,6 +183,33 @@ func TestAWaiverNeedsItsThreeKeys(t *testing.T) {
 	for file, want := range map[string]string{
 		two: "line 2: a waiver needs a reason", two + "    reason: ' '": "needs a reason", two + "    resaon: x": `did you mean "reason"`, "waivers: [drop-head]": "a waiver wants",
 	} {
+		if _, err := parse(file, nil, "/app"); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %s", file, err, want)
+		}
+	}
+}
+
+func TestOnlySupportedUpgradesAreAllowed(t *testing.T) {
+	for pair, want := range map[[2]Version]string{
+		{"4.3.1", "4.3.6"}: "", {"4.3.1", "4.3"}: "", {"4.2", "4.3"}: "", {"3.13.7", "4.2.0"}: "", {"3.11.18", "3.12"}: "",
+		{"4.3.6", "4.3.1"}: "downgrade", {"4.1", "4.0"}: "downgrade", {"4.0.5", "4.3.6"}: "only from 4.2", {"3.10", "4.0"}: "only from 3.13",
+		{"3.11.2", "3.12"}: "3.11.18", {"4.3", "9.0"}: "does not know",
+	} {
+		if err := CheckUpgrade(pair[0], pair[1]); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("%v: got %v, want %q", pair, err, want)
+		}
+	}
+}
+
+func TestTheGatesListsAndShard(t *testing.T) {
+	const file = "versions: [3.10, 4.0, 4.0]\nscenarios: [faults]\nshard: 2/4\n"
+	if s := mustParse(t, file); !slices.Equal(s.Versions, []Version{"3.10", "4.0"}) || s.Scenarios[0] != "faults" || s.Shard != (Shard{2, 4}) {
+		t.Errorf("got %+v", s)
+	}
+	if s, _ := parse(file, []string{"QG_VERSION=4.3"}, "/app"); !slices.Equal(s.Versions, []Version{"4.3"}) {
+		t.Errorf("the variable does not win: %v", s.Versions)
+	}
+	for file, want := range map[string]string{"shard: 0/4": "counted from 1", "shard: 5/4": "such as 2/4", "versions: [4]": "want a series", "scenarios: [[a]]": "single values"} {
 		if _, err := parse(file, nil, "/app"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", file, err, want)
 		}

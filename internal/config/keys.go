@@ -41,6 +41,7 @@ var keys = []key{
 	field("max_gap", parseDuration, func(s *Settings) *time.Duration { return &s.MaxGap }),
 	field("definitions", asIs, func(s *Settings) *string { return &s.Definitions }),
 	field("privileged", parseBool, func(s *Settings) *bool { return &s.Privileged }),
+	field("upgrade_from", parseOrigin, func(s *Settings) *Origin { return &s.UpgradeFrom }),
 	field("shard", parseShard, func(s *Settings) *Shard { return &s.Shard }),
 	field("baseline", asIs, func(s *Settings) *string { return &s.Baseline }),
 }

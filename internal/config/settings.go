@@ -51,10 +51,11 @@ type Settings struct {
 	Privileged  bool
 	Baseline    string
 	// Versions and Scenarios are what a gate runs. Versions is never empty.
-	Versions  []Version
-	Scenarios []string
-	Shard     Shard
-	Waivers   []verdict.Waiver
+	Versions    []Version
+	Scenarios   []string
+	UpgradeFrom Origin
+	Shard       Shard
+	Waivers     []verdict.Waiver
 
 	// Warnings are about input that was ignored.
 	Warnings []string

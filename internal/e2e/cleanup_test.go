@@ -99,10 +99,37 @@ func TestAFailedCleanUpIsReportedAfterTheFirstError(t *testing.T) {
 	l.wantNothingLeft()
 }
 
-func TestCleanRemovesWhatAKilledRunLeft(t *testing.T) {
-	l := newLab(t)
+func TestNothingIsLeftAfterSIGKILL(t *testing.T) {
+	t.Parallel()
+	for name, reach := range map[string]func(lab) *process{
+		"once there is a network": func(l lab) *process {
+			p := l.run("verify").until("start a new cluster")
+			l.check(await.Until(l.Context(), "a network", patience, func(context.Context) error {
+				if l.docker("network", "ls", "-q", l.filter()) == "" {
+					return os.ErrNotExist
+				}
+				return nil
+			}))
+			return p
+		},
+		"while a node is frozen": func(l lab) *process { return l.run("scenario", "control-gap").until("after the pause") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := newLab(t)
+			reach(l).signal(syscall.SIGKILL).wait()
+			l.wantVerdict(verdict.Inconclusive)
+			l.awaitNothingLeft()
+		})
+	}
+}
+
+func TestAKeptClusterOutlivesSIGKILLAndIsListed(t *testing.T) {
+	l := newLab(t, "QG_KEEP=true")
 	l.run("verify").whileBooting().signal(syscall.SIGKILL).wait()
-	l.wantVerdict(verdict.Inconclusive)
+	listed := regexp.MustCompile(l.name + ` +\d+s +3, 2, 3 +QG_NAME=` + l.name + ` go tool mage clean`)
+	if output := newLab(t).run("status").want(0); !listed.MatchString(output) {
+		t.Errorf("it has a guard, or is not listed:\n%s", output)
+	}
 	l.run("clean").want(0, "3 containers")
 	l.wantNothingLeft()
 }

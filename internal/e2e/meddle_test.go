@@ -1,12 +1,20 @@
 package e2e_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	amqp "github.com/rabbitmq/amqp091-go"
+
+	"github.com/quorumgate/quorumgate/internal/await"
+	"github.com/quorumgate/quorumgate/internal/config"
+	"github.com/quorumgate/quorumgate/internal/engine"
+	"github.com/quorumgate/quorumgate/internal/image"
 )
 
 // These helpers look at a cluster, and meddle with it, behind the product's back.
@@ -39,7 +47,7 @@ func (l lab) wantRunning(count int) {
 
 func (l lab) wantNothingLeft() {
 	l.Helper()
-	if left := l.docker("ps", "-aq", l.filter()) + l.docker("network", "ls", "-q", l.filter()) + l.docker("volume", "ls", "-q", l.filter()); left != "" {
+	if left := l.left(); left != "" {
 		l.Fatalf("these Docker objects are left: %s", left)
 	}
 }
@@ -88,4 +96,30 @@ func forge(id string) func(*amqp.Channel) error {
 		}
 		return err
 	}
+}
+
+// image returns the name of a local image of a series, which it builds if need be.
+func (l lab) image(series config.Version) string {
+	l.Helper()
+	docker, err := engine.Connect(l.Context())
+	l.check(err)
+	defer docker.Close()
+	name, err := image.Resolve(l.Context(), docker, image.Request{Version: series}, func(string) {})
+	l.check(err)
+	return name
+}
+
+// awaitNothingLeft gives a guard the time that it is promised.
+func (l lab) awaitNothingLeft() {
+	l.Helper()
+	l.check(await.Until(l.Context(), "the guard to remove everything", 30*time.Second, func(context.Context) error {
+		if left := l.left(); left != "" {
+			return errors.New(left)
+		}
+		return nil
+	}))
+}
+
+func (l lab) left() string {
+	return l.docker("ps", "-aq", l.filter()) + l.docker("network", "ls", "-q", l.filter()) + l.docker("volume", "ls", "-q", l.filter())
 }

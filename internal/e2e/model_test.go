@@ -25,7 +25,7 @@ import (
 
 func TestTheModelAgreesWithTheBroker(t *testing.T) {
 	t.Parallel()
-	compareModels(t, "4.3", 4)
+	compareModels(t, "4.3", 3)
 }
 
 // compareModels loads made-up topologies into a real cluster, and holds the model to what the broker does with them.

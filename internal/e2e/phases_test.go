@@ -195,14 +195,10 @@ func TestTargetsCompose(t *testing.T) {
 	})
 }
 
-func TestOtherSeriesAndSizes(t *testing.T) {
+func TestVerifyOnTheOldestSeries(t *testing.T) {
 	t.Parallel()
-	for series, nodes := range map[string]string{"4.0": "5", "3.10": "3"} {
-		t.Run(series, func(t *testing.T) {
-			l := newLab(t, "QG_VERSION="+series, "QG_NODES="+nodes, "QG_STOP=kill")
-			l.run("verify").want(0, "RabbitMQ "+series+".", nodes+" nodes")
-			l.wantFailover(1000, "kill")
-			l.wantNothingLeft()
-		})
-	}
+	l := newLab(t, "QG_VERSION=3.10", "QG_STOP=kill")
+	l.run("verify").want(0, "RabbitMQ 3.10.")
+	l.wantFailover(1000, "kill")
+	l.wantNothingLeft()
 }

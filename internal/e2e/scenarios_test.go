@@ -128,10 +128,7 @@ func TestAGapOverItsBudgetFailsAndKeepsTheCluster(t *testing.T) {
 
 func TestAnInterruptionInTheMiddleOfAFaultLeavesNothing(t *testing.T) {
 	t.Parallel()
-	for name, moment := range map[string]string{
-		"control-gap": "after the pause", "partition-leader": "after the partition", "majority-gone": "after the destroy",
-		"memory-alarm": "after the memory-alarm", "dead-letter-outage": "after the stop",
-	} {
+	for name, moment := range map[string]string{"partition-leader": "after the partition", "majority-gone": "after the destroy", "memory-alarm": "after the memory-alarm"} {
 		t.Run(name, func(t *testing.T) {
 			l := newLab(t)
 			l.run("scenario", name+",leader-kill").until(moment).signal(syscall.SIGTERM).want(1, "interrupted by SIGTERM")

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/filters"
 	"github.com/docker/docker/api/types/mount"
 	"github.com/docker/docker/pkg/stdcopy"
 	"github.com/docker/go-connections/nat"
@@ -80,9 +81,14 @@ func (e *Engine) CreateContainer(ctx context.Context, spec ContainerSpec) (id Co
 	return id, err
 }
 
-// Containers lists a cluster's containers, in whatever state.
+// Containers lists a cluster's containers, in whatever state, but for its guard.
 func (e *Engine) Containers(ctx context.Context, cluster string) ([]Container, error) {
-	listed, err := e.api.ContainerList(ctx, container.ListOptions{All: true, Filters: ofCluster(cluster)})
+	containers, err := e.list(ctx, ofCluster(cluster))
+	return slices.DeleteFunc(containers, func(c Container) bool { return c.Labels[guardLabel] != "" }), err
+}
+
+func (e *Engine) list(ctx context.Context, which filters.Args) ([]Container, error) {
+	listed, err := e.api.ContainerList(ctx, container.ListOptions{All: true, Filters: which})
 	if err != nil {
 		return nil, fmt.Errorf("listing containers: %w", err)
 	}

@@ -30,8 +30,10 @@ type Labels = map[string]string
 // Engine is a connection to one Docker daemon.
 type Engine struct {
 	// ID is the daemon's own, and so the same by whichever address it is reached.
-	ID  string
-	api *client.Client
+	ID      string
+	api     *client.Client
+	desktop bool
+	guard   *guard
 }
 
 // Connect finds the daemon as the docker command does: by DOCKER_HOST, or else by the current context.
@@ -52,7 +54,7 @@ func Connect(ctx context.Context) (*Engine, error) {
 		_ = api.Close() // nothing is open yet
 		return nil, fmt.Errorf("cannot reach Docker at %s (%w); %s", api.DaemonHost(), err, remedy)
 	}
-	return &Engine{ID: info.ID, api: api}, nil
+	return &Engine{ID: info.ID, api: api, desktop: info.OperatingSystem == "Docker Desktop"}, nil
 }
 
 // Close drops the connection.

@@ -17,11 +17,12 @@ import (
 // Removed counts what RemoveCluster took away.
 type Removed struct{ Containers, Networks, Volumes int }
 
-// RemoveCluster removes all that carries a cluster's label. It goes on after
+// RemoveCluster removes all that carries a cluster's label, but for our own guard. It goes on after
 // an error, and names everything that is left.
 func (e *Engine) RemoveCluster(ctx context.Context, name string) (Removed, error) {
 	var removed Removed
-	var errs [3]error
+	var errs [4]error
+	errs[3] = e.removeOtherGuards(ctx, name)
 	removed.Containers, errs[0] = e.removeContainers(ctx, name)
 	removed.Volumes, errs[1] = e.removeVolumes(ctx, name)
 	removed.Networks, errs[2] = e.removeNetworks(ctx, name)
@@ -31,10 +32,29 @@ func (e *Engine) RemoveCluster(ctx context.Context, name string) (Removed, error
 // Destroy removes a container, and the volume that it was made with.
 func (e *Engine) Destroy(ctx context.Context, id ContainerID, volume string) error {
 	return change(ctx, func(ctx context.Context) error {
-		if err := e.api.ContainerRemove(ctx, string(id), container.RemoveOptions{Force: true, RemoveVolumes: true}); err != nil {
+		if err := e.removeContainer(ctx, id); err != nil {
 			return err
 		}
 		return e.api.VolumeRemove(ctx, volume, false)
+	})
+}
+
+// RemoveContainer removes a container, and keeps the volume that it was made with.
+func (e *Engine) RemoveContainer(ctx context.Context, id ContainerID) error {
+	return change(ctx, func(ctx context.Context) error { return e.removeContainer(ctx, id) })
+}
+
+// removeContainer returns once it is gone, even if someone else is removing it.
+func (e *Engine) removeContainer(ctx context.Context, id ContainerID) error {
+	return await.Until(ctx, "its removal", changePatience, func(ctx context.Context) error {
+		switch err := e.api.ContainerRemove(ctx, string(id), container.RemoveOptions{Force: true, RemoveVolumes: true}); {
+		case err == nil || errdefs.IsNotFound(err):
+			return nil
+		case errdefs.IsConflict(err):
+			return err
+		default:
+			return await.Hopeless(err)
+		}
 	})
 }
 
@@ -44,7 +64,7 @@ func (e *Engine) removeContainers(ctx context.Context, cluster string) (int, err
 		return 0, err
 	}
 	return removeEach(ctx, containers, func(c Container) (string, error) {
-		return "container " + c.Name, e.api.ContainerRemove(ctx, string(c.ID), container.RemoveOptions{Force: true, RemoveVolumes: true})
+		return "container " + c.Name, e.removeContainer(ctx, c.ID)
 	})
 }
 

@@ -83,6 +83,11 @@ func namesOf(s config.Settings) (names []string, _ error) {
 		if err != nil {
 			return nil, fmt.Errorf("scenarios in quorumgate.yaml: %w", err)
 		}
+		for _, version := range s.Versions {
+			if err := scenario.CheckSettings(selected, s.ForVersion(version)); err != nil {
+				return nil, err
+			}
+		}
 		names = append(names, scenario.Names(selected)...)
 	}
 	if s.Definitions != "" {

@@ -55,6 +55,8 @@ const (
 	Heal     Kind = "heal"
 	Restored Kind = "restored"
 	Healed   Kind = "healed"
+	// Upgraded says that Node is back, and from which image.
+	Upgraded Kind = "upgraded"
 	// Split says that the metadata stayed split after a heal, and that Nodes are restarted for it.
 	Split Kind = "split"
 )
@@ -141,9 +143,10 @@ type Event struct {
 	Nodes []quorum.Node `json:"nodes,omitempty"`
 	Fault *Fault        `json:"fault,omitempty"`
 	// Raft is who led the queue before a fault, or after an effect, a heal or a drain.
-	Raft  *Raft  `json:"raft,omitempty"`
-	Drain *Drain `json:"drain,omitempty"`
-	Sync  *Sync  `json:"sync,omitempty"`
+	Raft    *Raft    `json:"raft,omitempty"`
+	Drain   *Drain   `json:"drain,omitempty"`
+	Sync    *Sync    `json:"sync,omitempty"`
+	Upgrade *Upgrade `json:"upgrade,omitempty"`
 
 	Depth   *Depth           `json:"depth,omitempty"`
 	Measure *verdict.Measure `json:"measure,omitempty"`
@@ -155,6 +158,14 @@ type Route struct {
 	Exchange string   `json:"exchange"`
 	Key      string   `json:"key"`
 	Queues   []string `json:"queues"`
+}
+
+// Upgrade is the ids of the images that a node ran, as the engine gave them, and what it is now.
+type Upgrade struct {
+	From   string `json:"from"`
+	To     string `json:"to"`
+	Image  string `json:"image"`
+	Broker string `json:"broker"`
 }
 
 // Depth is how many messages a queue holds, and its dead-letter queue.

@@ -52,6 +52,7 @@ const (
 	HealConverges      Proof = "heal-converges"
 	ReturnedNodeServes Proof = "returned-node-serves"
 	EveryNodeRestarted Proof = "every-node-restarted"
+	EveryNodeUpgraded  Proof = "every-node-upgraded"
 	LeaderStruck       Proof = "leader-struck"
 	PublishRefused     Proof = "publish-refused"
 	ConfirmUnclear     Proof = "confirm-unclear"

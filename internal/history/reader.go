@@ -159,6 +159,8 @@ func (e Event) validate() error {
 		complete = len(e.Nodes) > 0
 	case Drained:
 		complete = e.Drain != nil
+	case Upgraded:
+		complete = e.Upgrade != nil
 	case Metrics:
 		complete = e.Depth != nil
 	case Measured:

@@ -4,6 +4,7 @@ package image
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/quorumgate/quorumgate/internal/config"
@@ -56,4 +57,22 @@ func Resolve(ctx context.Context, docker *engine.Engine, r Request, progress fun
 			"check QG_VERSION, or load an image and name it in QG_IMAGE", r.Version, name, pullErr, err)
 	}
 	return built, nil
+}
+
+// releaseCommand finds the broker's own application folder, as boot.sh finds its plugins.
+const releaseCommand = `server=$(readlink -f "$(PATH=/usr/lib/rabbitmq/bin:$PATH command -v rabbitmq-server)"); ls "${server%/sbin/*}/plugins"`
+
+var releasePattern = regexp.MustCompile(`(?m)^rabbit-(\d+\.\d+\.\d+)`)
+
+// Release says which RabbitMQ a local image holds, without booting it. Its container carries the cluster's label.
+func Release(ctx context.Context, docker *engine.Engine, cluster, name string) (config.Version, error) {
+	output, err := docker.Output(ctx, cluster, name, releaseCommand)
+	if err != nil {
+		return "", err
+	}
+	match := releasePattern.FindStringSubmatch(output)
+	if match == nil {
+		return "", fmt.Errorf("the image %s holds no RabbitMQ where the official images or Debian have it", name)
+	}
+	return config.Version(match[1]), nil
 }

@@ -112,7 +112,7 @@ func TestDamageAlongTheChainNeedsProof(t *testing.T) {
 	})
 	for _, proof := range []history.Proof{
 		history.LeaderStruck, history.PublishRefused, history.ConfirmUnclear, history.DeliveredTwice, history.ConsumerCutOff,
-		history.TargetAway, history.RetriesSpanFault, history.ParkedReturn, history.PublishersBlocked,
+		history.TargetAway, history.RetriesSpanFault, history.ParkedReturn, history.PublishersBlocked, history.EveryNodeUpgraded,
 	} {
 		checkEdits(t, parking, verdict.Inconclusive, []edit{{"unproven: " + string(proof), func(s *story) { s.header.Proofs[0] = proof }, ""}})
 	}

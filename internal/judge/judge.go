@@ -47,6 +47,7 @@ var proofs = map[history.Proof]check{
 	history.HealConverges:      healConverges,
 	history.ReturnedNodeServes: returnedNodeServes,
 	history.EveryNodeRestarted: everyNodeRestarted,
+	history.EveryNodeUpgraded:  everyNodeUpgraded,
 	history.LeaderStruck:       leaderStruck,
 	history.PublishRefused:     publishRefused,
 	history.ConfirmUnclear:     confirmUnclear,

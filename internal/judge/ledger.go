@@ -37,6 +37,7 @@ type ledger struct {
 	model    topology.Model
 	// rehearsed is the report on each queue of the model, once that is judged.
 	rehearsed []verdict.Queue
+	upgrades  []history.Event
 	course    course
 	warnings  []verdict.Finding
 	end       *history.Event
@@ -77,6 +78,8 @@ func (l *ledger) enter(e history.Event) {
 		l.deadLetter(e)
 	case history.Unexercised:
 		l.queue(e.VHost, e.Queue).trial.excuse = e.Reason
+	case history.Upgraded:
+		l.upgrades = append(l.upgrades, e)
 	case history.Blocked:
 		l.blocked = true
 	case history.Skip:

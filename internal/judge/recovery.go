@@ -67,3 +67,14 @@ func everyNodeRestarted(l *ledger) []verdict.Finding {
 	}
 	return nil
 }
+
+// everyNodeUpgraded wants each node to have come back from another image than it had.
+func everyNodeUpgraded(l *ledger) []verdict.Finding {
+	upgraded := map[quorum.Node]bool{}
+	for _, e := range l.upgrades {
+		if e.Upgrade.From != e.Upgrade.To {
+			upgraded[e.Node] = true
+		}
+	}
+	return l.wantTrouble(len(upgraded) == l.header.Cluster.Nodes, fmt.Sprintf("only %d of %d nodes came back from another image", len(upgraded), l.header.Cluster.Nodes))
+}

@@ -19,6 +19,9 @@ func summarize(l *ledger, findings []verdict.Finding) verdict.Scenario {
 	if l.end != nil && l.end.Reason == "" && s.Counts == (verdict.Counts{}) {
 		s.SkipReason = l.skip
 	}
+	for _, e := range l.upgrades {
+		s.UpgradedTo = &verdict.Release{Broker: e.Upgrade.Broker, Image: e.Upgrade.Image}
+	}
 	for _, guarantee := range l.header.Guarantees {
 		s.Guarantees = append(s.Guarantees, string(guarantee))
 	}

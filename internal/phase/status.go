@@ -5,30 +5,59 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"time"
 
 	"github.com/quorumgate/quorumgate/internal/cluster"
+	"github.com/quorumgate/quorumgate/internal/config"
 	"github.com/quorumgate/quorumgate/internal/quorum"
 )
 
-// Status describes the cluster and its round, and changes nothing.
+// Status describes the cluster and its round, and lists what else of ours the engine has. It changes nothing.
 func (s *Session) Status(ctx context.Context) error {
-	c, err := cluster.Find(ctx, s.Docker, s.Settings.Name)
+	stands, err := s.describeCluster(ctx)
 	if err != nil {
 		return err
+	}
+	clusters, err := s.Docker.Clusters(ctx)
+	if stands {
+		delete(clusters, s.Settings.Name)
+	}
+	if len(clusters) == 0 {
+		return err
+	}
+	rows := [][]string{{"also on this engine", "age", "containers, networks, volumes", "to remove it"}}
+	for _, name := range slices.Sorted(maps.Keys(clusters)) {
+		p, remedy := clusters[name], config.CleanCommandFor(name)
+		if p.Guarded {
+			remedy = "a run is using it, and will remove it"
+		}
+		rows = append(rows, []string{name, time.Since(p.Since).Round(time.Second).String(), fmt.Sprintf("%d, %d, %d", p.Containers, p.Networks, p.Volumes), remedy})
+	}
+	s.Terminal.Say("")
+	s.Terminal.Table(rows)
+	return err
+}
+
+func (s *Session) describeCluster(ctx context.Context) (stands bool, _ error) {
+	c, err := cluster.Find(ctx, s.Docker, s.Settings.Name)
+	if err != nil {
+		return false, err
 	}
 	if c == nil {
 		s.Terminal.Say(fmt.Sprintf("No cluster %s stands. Next: `%s` for the whole check, or `%s` to go phase by phase.",
 			s.Settings.Name, s.Settings.Command("verify"), s.Settings.Command("cluster")))
-		return nil
+		return false, nil
 	}
 	defer c.Close()
 	containers, err := c.Containers(ctx)
 	if err != nil {
-		return err
+		return false, err
 	}
 	running, err := c.Running(ctx)
 	if err != nil {
-		return err
+		return false, err
 	}
 	var unusable error
 	s.round, unusable = s.roundOf(ctx, c)
@@ -48,7 +77,7 @@ func (s *Session) Status(ctx context.Context) error {
 		{"round", round},
 		{"next", next},
 	}...))
-	return nil
+	return true, nil
 }
 
 func describeQueue(ctx context.Context, queue cluster.Queue) string {

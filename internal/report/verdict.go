@@ -124,6 +124,9 @@ func facts(s verdict.Scenario) []string {
 	if s.Gap != nil {
 		facts = append(facts, gap(s))
 	}
+	if to := s.UpgradedTo; to != nil {
+		facts = append(facts, fmt.Sprintf("upgraded to RabbitMQ %s (%s)", to.Broker, to.Image))
+	}
 	if s.Schedule != nil {
 		facts = append(facts, "schedule: "+strings.Join(s.Schedule, ", "))
 	}

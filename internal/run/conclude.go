@@ -33,6 +33,18 @@ type Claim struct {
 // Claim takes effect when the work has ended, however it does.
 func (r *Run) Claim(claim Claim) { r.claim = &claim }
 
+// Guard has a temporary cluster removed even if this process is killed outright. Call it before anything is made.
+func (r *Run) Guard(ctx context.Context, image string) {
+	if r.claim == nil || !r.claim.Temporary || r.Settings.Keep || r.unguarded {
+		return
+	}
+	// An engine may forbid the mount of its socket, which is no reason not to run.
+	if err := r.Docker.Guard(ctx, r.Settings.Name, image); err != nil && ctx.Err() == nil {
+		r.unguarded = true
+		r.Terminal.Warn(fmt.Sprintf("the cluster has no guard, so if this run is killed, remove it with `%s`: %v", r.Settings.CleanCommand(), err))
+	}
+}
+
 // conclude saves the evidence, judges it, and cleans up. No later error hides an earlier one.
 func (r *Run) conclude(ctx context.Context, cause error) error {
 	problems := []error{cause}
@@ -86,7 +98,7 @@ func (r *Run) release(ctx context.Context, failed bool) error {
 			r.Settings.Name, r.Settings.Command("status"), r.Settings.CleanCommand()))
 		return nil
 	}
-	return Regardless(ctx, r.claim.Remove)
+	return errors.Join(Regardless(ctx, r.claim.Remove), Regardless(ctx, r.Docker.Dismiss))
 }
 
 // Regardless runs a step of the clean-up, whatever has become of ctx.

@@ -55,7 +55,8 @@ type Run struct {
 	Docker   *engine.Engine
 	Results  results.Folder
 
-	claim *Claim
+	claim     *Claim
+	unguarded bool
 }
 
 // turn makes the targets of one process wait for each other, as under mg.Deps(Cluster, Publish).

@@ -35,6 +35,7 @@ var Catalogue = []Group{
 	{"costs", "what each queue type costs: reported, not judged", []Scenario{
 		confirmCost, diskCost, memoryCost, memoryAlarm,
 	}},
+	{"upgrades", "a cluster moves to another release under live traffic", []Scenario{rollingUpgrade}},
 }
 
 // List prints the catalogue.

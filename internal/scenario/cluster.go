@@ -41,6 +41,7 @@ func ClaimTemporary(r *run.Run) {
 // The run must have claimed it.
 func Boot(ctx context.Context, r *run.Run, spec cluster.Spec, image string) (c *cluster.Cluster, described history.Cluster, err error) {
 	err = r.Terminal.Step(fmt.Sprintf("start a new cluster %s with %s", spec.Name, quorum.Count(spec.Size)), func() (string, error) {
+		r.Guard(ctx, image)
 		// A run that was killed may have left networks or volumes.
 		if _, err := r.Docker.RemoveCluster(ctx, spec.Name); err != nil {
 			return "", err
@@ -48,7 +49,7 @@ func Boot(ctx context.Context, r *run.Run, spec cluster.Spec, image string) (c *
 		if c, err = cluster.Create(ctx, r.Docker, spec, image); err != nil {
 			return "", err
 		}
-		version, err := c.Version(ctx)
+		version, err := c.Nodes[0].Version(ctx)
 		if err == nil {
 			err = checkVersion(spec.Image.Version, version, image)
 		}

@@ -23,6 +23,8 @@ type play struct {
 	setup Setup
 	half  string
 	note  func(string)
+	// image is the run's.
+	image string
 	// home is the node that led the queues at first.
 	home quorum.Node
 

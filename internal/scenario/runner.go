@@ -21,6 +21,7 @@ import (
 func Run(ctx context.Context, list string) error {
 	scenarios, invalid := Select(list)
 	target := run.Target{Name: "scenario", Scenarios: Names(scenarios), Timeout: run.LongTimeout, Invalid: invalid}
+	target.Plan = func(r *run.Run) error { return CheckSettings(scenarios, r.Settings) }
 	if invalid != nil {
 		target.Scenarios = []string{target.Name} // so that the verdict replaces an earlier pass
 	}
@@ -61,7 +62,7 @@ func (r *runner) playAll(ctx context.Context, scenarios []Scenario) error {
 	defer r.closeCluster()
 	for i, s := range scenarios {
 		err := await.Safely(func() error {
-			if err := r.readyCluster(ctx, cmp.Or(s.Nodes, r.Settings.Nodes)); err != nil {
+			if err := r.readyCluster(ctx, s); err != nil {
 				return err
 			}
 			return r.Terminal.Step(s.Name+": "+s.Proves, func() (string, error) { return "", r.play(ctx, s.drawn(r.Seed)) })
@@ -71,7 +72,10 @@ func (r *runner) playAll(ctx context.Context, scenarios []Scenario) error {
 			err = context.Cause(ctx) // the others still get their turn
 		}
 		saved := run.Regardless(ctx, func(ctx context.Context) error { return SaveLogs(ctx, r.Run, s.Name, !passed) })
-		if err := errors.Join(err, saved); err != nil {
+		if saved != nil {
+			err = errors.Join(err, saved)
+		}
+		if err != nil {
 			return err
 		}
 		if !passed && r.Settings.Keep && i < len(scenarios)-1 {
@@ -82,8 +86,16 @@ func (r *runner) playAll(ctx context.Context, scenarios []Scenario) error {
 }
 
 // readyCluster leaves a healthy cluster with no queue in it.
-func (r *runner) readyCluster(ctx context.Context, size int) (err error) {
-	if r.reusable && r.cluster.Size == size {
+func (r *runner) readyCluster(ctx context.Context, s Scenario) (err error) {
+	spec, origin := cluster.SpecOf(r.Settings), r.image
+	spec.Size = cmp.Or(s.Nodes, spec.Size)
+	if s.Upgrades {
+		if origin, err = r.findOrigin(ctx); err != nil {
+			return err
+		}
+		spec.Image.Version, r.reusable = r.Settings.UpgradeFrom.Version, false
+	}
+	if r.reusable && r.cluster.Size == spec.Size {
 		r.reusable = false
 		err := r.Terminal.Step("prove the cluster healthy", func() (string, error) {
 			err := r.tidy(ctx)
@@ -98,9 +110,7 @@ func (r *runner) readyCluster(ctx context.Context, size int) (err error) {
 	}
 	r.closeCluster()
 	r.standing, r.reusable = nil, false
-	spec := cluster.SpecOf(r.Settings)
-	spec.Size = size
-	r.cluster, r.described, err = Boot(ctx, r.Run, spec, r.image)
+	r.cluster, r.described, err = Boot(ctx, r.Run, spec, origin)
 	return err
 }
 
@@ -134,7 +144,7 @@ func (r *runner) play(ctx context.Context, s Scenario) error {
 	case v.Outcome != verdict.Pass && v.SkipReason == "":
 		return errNoPass
 	}
-	r.reusable = !slices.ContainsFunc(r.standing, func(p *play) bool { return p.blow.Kind == history.Destroy })
+	r.reusable = !s.Upgrades && !slices.ContainsFunc(r.standing, func(p *play) bool { return p.blow.Kind == history.Destroy })
 	return nil
 }
 
@@ -171,7 +181,7 @@ func (r *runner) cast(s Scenario, halves []Half, log *history.Writer) (plays []*
 	company := fault.NewCompany(len(halves))
 	for i, half := range halves {
 		queue := cluster.Queue{Cluster: r.cluster, Name: strings.TrimSuffix("quorumgate."+s.Name+"."+half.Name, ".")}
-		p := &play{Stage: NewStage(r.Run, s.Name, queue, log.Half(half.Name)), setup: half.Setup, half: half.Name, note: r.Terminal.Note}
+		p := &play{Stage: NewStage(r.Run, s.Name, queue, log.Half(half.Name)), setup: half.Setup, half: half.Name, image: r.image, note: r.Terminal.Note}
 		p.Queue, p.Company = p.queue(Queue{Shape: half.Setup.Queue}), company
 		if i > 0 {
 			p.note = func(string) {} // they would all say the same

@@ -20,7 +20,9 @@ type Scenario struct {
 
 	// Nodes is zero for QG_NODES.
 	Nodes int
-	Setup Setup
+	// Upgrades starts it on a cluster of QG_UPGRADE_FROM, which it uses up.
+	Upgrades bool
+	Setup    Setup
 	// Halves replace Setup, and each takes all the steps. A mistake and its remedies
 	// do so side by side, under the very same faults. Variants take turns.
 	Halves []Half

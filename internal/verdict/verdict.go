@@ -59,6 +59,8 @@ type Scenario struct {
 	Image   string  `json:"image"`
 	Nodes   int     `json:"nodes"`
 	Timing  string  `json:"timing"`
+	// UpgradedTo is what the nodes ran in the end, if that changed. Broker and Image are what they began with.
+	UpgradedTo *Release `json:"upgraded_to,omitempty"`
 	// OwnConf is true if the user's conf was applied. It wins over Timing.
 	OwnConf    bool     `json:"own_conf,omitempty"`
 	Guarantees []string `json:"guarantees"`
@@ -87,6 +89,12 @@ type Scenario struct {
 
 // Job names the scenario within its run.
 func (s Scenario) Job() string { return path.Join(s.Version, s.Name) }
+
+// Release is a broker's version, and its image.
+type Release struct {
+	Broker string `json:"broker"`
+	Image  string `json:"image"`
+}
 
 // Topology says what was made of a definitions file.
 type Topology struct {

@@ -4,6 +4,7 @@ package targets
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/magefile/mage/mg"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/quorumgate/quorumgate/internal/gate"
 	"github.com/quorumgate/quorumgate/internal/phase"
 	"github.com/quorumgate/quorumgate/internal/rehearse"
+	"github.com/quorumgate/quorumgate/internal/release"
 	"github.com/quorumgate/quorumgate/internal/run"
 	"github.com/quorumgate/quorumgate/internal/scenario"
 )
@@ -73,6 +75,7 @@ func Clean(ctx context.Context) error {
 }
 
 // Status shows the nodes, their login, the leader, the round so far and what to run next.
+// It also lists other clusters on this engine.
 func Status(ctx context.Context) error {
 	return phase.Do(ctx, run.Target{Name: "status", ReadOnly: true}, func(ctx context.Context, s *phase.Session) error {
 		return s.Status(ctx)
@@ -102,3 +105,6 @@ func Judge(dir string) error { return run.Judge(dir) }
 
 // Results prints the path of the results folder, for scripts.
 func Results() error { return run.PrintResultsFolder() }
+
+// Version prints which build of quorumgate this is.
+func Version() { fmt.Println(release.Version()) }

@@ -1,0 +1,20 @@
+//go:build mage
+
+// A project's own magefile, with quorumgate in it.
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/magefile/mage/mg"
+
+	//mage:import quorumgate
+	"github.com/quorumgate/quorumgate/magefiles/targets"
+)
+
+// Release ships the project, but only once a failover has lost nothing.
+func Release(ctx context.Context) {
+	mg.CtxDeps(ctx, targets.Verify)
+	fmt.Println("released")
+}

@@ -1,0 +1,113 @@
+package e2e_test
+
+import (
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/quorumgate/quorumgate/internal/release"
+)
+
+// publish commits the checkout, as it is now, to a repository outside it.
+func (l lab) publish() (repository string) {
+	repository = l.TempDir()
+	git := func(args ...string) {
+		l.start("git", append([]string{"--git-dir", repository, "--work-tree", checkout, "-c", "user.name=test", "-c", "user.email=test@example.invalid"}, args...)...).want(0)
+	}
+	l.start("git", "init", "--bare", "--initial-branch=main", repository).want(0)
+	git("add", "--all")
+	git("commit", "--message=Test")
+	return repository
+}
+
+func TestAClonePassesOutsideTheCheckout(t *testing.T) {
+	t.Parallel()
+	l := newLab(t)
+	l.start("git", "clone", l.publish(), ".").want(0)
+	l.start("go", "tool", "mage", "verify").want(0, "PASS")
+	l.wantNothingLeft()
+}
+
+func TestAnotherMagefileImportsTheTargets(t *testing.T) {
+	t.Parallel()
+	const module = "github.com/quorumgate/quorumgate"
+	l := newLab(t)
+	l = l.with("GOPRIVATE="+module, "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://"+l.publish()+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+module)
+	l.write("magefile.go", l.read(filepath.Join(checkout, "examples", "magefile", "magefile.go")))
+	for _, command := range []string{"mod init shop", "get " + module + "/magefiles/targets@main", "get -tool github.com/magefile/mage", "tool mage -compile build"} {
+		l.start("go", strings.Fields(command)...).want(0)
+	}
+	build := filepath.Join(l.dir, "build")
+	l.start(build, "-l").want(0, "quorumgate:verify", "release")
+	l.start(build, "quorumgate:version").want(0, "quorumgate v0.0.0-")
+	l.start(build, "quorumgate:audit", example("broken.json")).want(3)
+	l.with("QG_NODES=4").start(build, "release").want(2)
+	if output := l.start(build, "release").whileBooting().signal(syscall.SIGINT).want(1, "interrupted"); strings.Contains(output, "released") {
+		t.Errorf("it released all the same:\n%s", output)
+	}
+	l.wantNothingLeft()
+	l.start(build, "release").want(0, "PASS", "released")
+	l.wantNothingLeft()
+}
+
+// job is a CI job: a container with the stand-alone binary in it, and no Go. It returns the container, not yet started.
+func (l lab) job(binary string, options ...string) string {
+	id := l.docker(slices.Concat([]string{"create", "--rm", "--user=0", "--workdir=/tmp", "--env=QG_NAME=" + l.name, "--entrypoint=/quorumgate"},
+		options, []string{l.image("4.3"), "verify"})...)
+	l.docker("cp", binary, id+":/quorumgate")
+	return id
+}
+
+func (l lab) standalone() string {
+	l.check(release.Build(checkout, l.dir, release.System{OS: "linux", Arch: runtime.GOARCH}))
+	l.start("sha256sum", "--check", "SHA256SUMS").want(0)
+	return filepath.Join(l.dir, "quorumgate-linux-"+runtime.GOARCH)
+}
+
+// service offers the engine's socket on a TCP port. To a job, that is what a daemon
+// as a service is: an API on another host, whose published ports it cannot reach.
+const service = `
+	{ok, Listener} = gen_tcp:listen(2375, [binary, {active, false}]),
+	io:format("listening~n"),
+	Pump = fun Pump(From, To) ->
+		case gen_tcp:recv(From, 0) of {ok, Bytes} -> gen_tcp:send(To, Bytes), Pump(From, To); _ -> gen_tcp:close(To) end
+	end,
+	(fun Accept() ->
+		{ok, Job} = gen_tcp:accept(Listener),
+		{ok, Engine} = gen_tcp:connect({local, "/var/run/docker.sock"}, 0, [local, binary, {active, false}]),
+		[spawn(fun() -> Pump(From, To) end) || {From, To} <- [{Job, Engine}, {Engine, Job}]],
+		Accept()
+	end)().`
+
+func TestAStandaloneBinaryRunsInAJobsContainer(t *testing.T) {
+	t.Parallel()
+	l, runner := newLab(t), newLab(t)
+	binary := l.standalone()
+	commit := strings.TrimSpace(l.start("git", "-C", checkout, "describe", "--tags", "--always").want(0))
+	l.start(binary, "version").want(0, "quorumgate "+commit)
+	socket := strings.TrimPrefix(l.docker("context", "inspect", "--format={{.Endpoints.docker.Host}}"), "unix://")
+	label, mount := "--label=quorumgate.cluster="+runner.name, "--volume="+socket+":/var/run/docker.sock"
+	l.step("with a mounted socket", func(l lab) {
+		l.start("docker", "start", "--attach", l.job(binary, label, mount, "--network=none")).want(0, "PASS")
+		l.wantNothingLeft()
+	})
+
+	network := "--network=" + l.docker("network", "create", "--internal", label, runner.name)
+	daemon := l.docker("create", "--user=0", label, mount, network, "--network-alias=docker", "--entrypoint=erl", l.image("4.3"), "-noshell", "-eval", service)
+	l.start("docker", "start", "--attach", daemon).until("listening")
+	t.Cleanup(func() { l.docker("rm", "--force", "--volumes", daemon) })
+	remote := []string{label, network, "--env=DOCKER_HOST=tcp://docker:2375"}
+	l.step("with a daemon as a service", func(l lab) {
+		l.start("docker", "start", "--attach", l.job(binary, remote...)).want(0, "PASS")
+		l.wantNothingLeft()
+	})
+	l.step("and leaves nothing when the whole job dies", func(l lab) {
+		job := l.job(binary, remote...)
+		l.start("docker", "start", "--attach", job).whileBooting()
+		l.docker("kill", job)
+		l.awaitNothingLeft()
+	})
+}

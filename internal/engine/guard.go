@@ -1,0 +1,106 @@
+package engine
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/docker/docker/api/types"
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/filters"
+	"github.com/docker/docker/api/types/mount"
+)
+
+// guardLabel tells a guard from a node.
+const guardLabel = "quorumgate.guard"
+
+const usualSocket = "/var/run/docker.sock"
+
+// A broker's image has no HTTP client but Erlang. That starts only once it is needed.
+const guardCommand = `read -r _; exec erl -noshell +S 1:1 -eval "$PROGRAM"`
+
+//go:embed guard.erl
+var guardProgram string
+
+// guard is a container that waits on its input, which the engine closes when our connection ends, however it does.
+type guard struct {
+	id       ContainerID
+	lifeline types.HijackedResponse
+}
+
+// Guard has the cluster removed if this process dies before it calls Dismiss. The image must be a broker's.
+// It does nothing if a guard stands already.
+func (e *Engine) Guard(ctx context.Context, cluster, image string) (err error) {
+	if e.guard != nil {
+		return nil
+	}
+	if err := e.removeOtherGuards(ctx, cluster); err != nil {
+		return err
+	}
+	// Our path to the socket is not the engine's own if we are in a container, or the engine is in a virtual machine.
+	sockets := []string{usualSocket}
+	if path, isLocal := strings.CutPrefix(e.api.DaemonHost(), "unix://"); isLocal && !e.desktop {
+		sockets = slices.Compact([]string{path, usualSocket})
+	}
+	for _, socket := range sockets {
+		if err = change(ctx, func(ctx context.Context) error { return e.startGuard(ctx, cluster, image, socket) }); err == nil {
+			return nil
+		}
+		err = errors.Join(err, e.Dismiss(ctx))
+	}
+	return err
+}
+
+func (e *Engine) startGuard(ctx context.Context, cluster, image, socket string) error {
+	filter, err := filters.ToJSON(ofCluster(cluster))
+	if err != nil {
+		return err
+	}
+	created, err := e.api.ContainerCreate(ctx, &container.Config{
+		Image: image, User: "0", Entrypoint: []string{"sh", "-c", guardCommand}, OpenStdin: true, StdinOnce: true, NetworkDisabled: true,
+		Env:    []string{"HOME=/tmp", "ERL_CRASH_DUMP_SECONDS=0", "PROGRAM=" + guardProgram, "FILTER=" + url.QueryEscape(filter), "ENGINE=" + e.ID},
+		Labels: Labels{ClusterLabel: cluster, guardLabel: "true"},
+	}, &container.HostConfig{
+		AutoRemove: true, NetworkMode: "none", ReadonlyRootfs: true, CapDrop: []string{"ALL"}, SecurityOpt: []string{"label=disable"},
+		LogConfig: container.LogConfig{Type: "none"},
+		Mounts:    []mount.Mount{{Type: mount.TypeBind, Source: socket, Target: "/engine.sock"}},
+	}, nil, nil, "quorumgate-"+cluster+"-guard")
+	if err != nil {
+		return err
+	}
+	e.guard = &guard{id: ContainerID(created.ID)}
+	if e.guard.lifeline, err = e.api.ContainerAttach(ctx, created.ID, container.AttachOptions{Stream: true, Stdin: true, Stdout: true}); err != nil {
+		return err
+	}
+	return e.api.ContainerStart(ctx, created.ID, container.StartOptions{})
+}
+
+// Dismiss removes the guard, if there is one, and leaves the cluster as it is.
+func (e *Engine) Dismiss(ctx context.Context) error {
+	g := e.guard
+	if e.guard = nil; g == nil {
+		return nil
+	}
+	if g.lifeline.Conn != nil {
+		defer g.lifeline.Close()
+	}
+	if err := e.removeContainer(context.WithoutCancel(ctx), g.id); err != nil {
+		return fmt.Errorf("removing the cluster's guard: %w", err)
+	}
+	return nil
+}
+
+// removeOtherGuards ends those of runs that were killed, which would sweep away what we make.
+func (e *Engine) removeOtherGuards(ctx context.Context, cluster string) error {
+	guards, err := e.list(ctx, filters.NewArgs(filters.Arg("label", ClusterLabel+"="+cluster), filters.Arg("label", guardLabel)))
+	for _, g := range guards {
+		if e.guard == nil || g.ID != e.guard.id {
+			err = errors.Join(err, e.removeContainer(ctx, g.ID))
+		}
+	}
+	return err
+}

@@ -1,0 +1,39 @@
+// Package release knows how this copy of quorumgate was built, and builds the stand-alone ones.
+package release
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+
+	"al.essio.dev/pkg/shellescape"
+)
+
+const module = "github.com/quorumgate/quorumgate"
+
+// stamp is set by the linker in a stand-alone binary.
+var stamp string
+
+// Version names this build and its system.
+func Version() string {
+	version := stamp
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		for _, dependency := range info.Deps {
+			if dependency.Path == module { // another magefile imports us
+				version = dependency.Version
+			}
+		}
+	}
+	if version == "" || version == "(devel)" {
+		version = "from a checkout"
+	}
+	return "quorumgate " + version + " " + runtime.GOOS + "/" + runtime.GOARCH
+}
+
+// Command is how the user runs a target.
+func Command() string {
+	if stamp == "" {
+		return "go tool mage"
+	}
+	return shellescape.Quote(os.Args[0])
+}
