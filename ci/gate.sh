@@ -13,7 +13,12 @@ fi
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 binary=$scratch/quorumgate
-go -C "$(dirname "$0")/.." tool mage -compile "$binary"
+clone=$(cd "$(dirname "$0")/.." && pwd)
+go -C "$clone" tool mage -compile "$binary"
+if [ ! "$clone" -ef . ]; then # for the commands that reports suggest
+	printf -v QUORUMGATE_COMMAND 'go -C %q tool mage -d magefiles -w "%s"' "$clone" "\$PWD"
+	export QUORUMGATE_COMMAND
+fi
 
 # Each verdict is a new file of a new run, so its inode or its checksum differs from the last one's.
 verdict=$("$binary" results)/verdict.json

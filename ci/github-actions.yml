@@ -1,5 +1,5 @@
-# Copy this to .github/workflows/quorumgate.yml, and set the repository variable
-# QUORUMGATE_URL to where quorumgate can be cloned from.
+# Copy this to .github/workflows/quorumgate.yml. Set the repository variables QUORUMGATE_URL,
+# where quorumgate can be cloned from, and QUORUMGATE_REF, a tag or branch of it.
 name: quorumgate
 on:
   pull_request:
@@ -9,6 +9,7 @@ permissions:
   contents: read
 env:
   QUORUMGATE_URL: ${{ vars.QUORUMGATE_URL }}
+  QUORUMGATE_REF: ${{ vars.QUORUMGATE_REF || 'main' }}
 
 jobs:
   shard:
@@ -17,10 +18,10 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        shard: [1, 2]
+        shard: [1, 2] # no more than the gate has jobs
     steps:
       - uses: actions/checkout@v4
-      - run: git clone --depth 1 "$QUORUMGATE_URL" "$RUNNER_TEMP/quorumgate"
+      - run: git clone --depth 1 --branch "$QUORUMGATE_REF" "$QUORUMGATE_URL" "$RUNNER_TEMP/quorumgate"
       - uses: actions/setup-go@v5
         with:
           go-version: "1.26"
@@ -28,6 +29,8 @@ jobs:
       - run: exec "$RUNNER_TEMP/quorumgate/ci/gate.sh" gate
         env:
           QG_SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
+          QG_NAME: ci-${{ github.run_id }}-${{ matrix.shard }}
+          QG_TIMEOUT: 50m # before the job's own, so that there are results
           QG_OUT: results
       - uses: actions/upload-artifact@v4
         if: always()
@@ -42,7 +45,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 15
     steps:
-      - run: git clone --depth 1 "$QUORUMGATE_URL" "$RUNNER_TEMP/quorumgate"
+      - run: git clone --depth 1 --branch "$QUORUMGATE_REF" "$QUORUMGATE_URL" "$RUNNER_TEMP/quorumgate"
       - uses: actions/setup-go@v5
         with:
           go-version: "1.26"
@@ -59,3 +62,6 @@ jobs:
         with:
           name: quorumgate-verdict
           path: results
+      - name: Fail if a shard did, as in its clean-up
+        if: needs.shard.result != 'success'
+        run: exit 1

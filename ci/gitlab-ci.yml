@@ -1,13 +1,14 @@
-# Copy this into .gitlab-ci.yml, and set the variable QUORUMGATE_URL to where
-# quorumgate can be cloned from. The runner must allow a Docker daemon as a service.
+# Copy this into .gitlab-ci.yml. Set the variables QUORUMGATE_URL, where quorumgate can be cloned from, and
+# QUORUMGATE_REF, a tag or branch of it. A daemon as a service needs a privileged runner that shares /certs/client.
 .quorumgate:
   image: golang:1.26
   before_script:
-    - git clone --depth 1 "$QUORUMGATE_URL" /tmp/quorumgate
+    - git clone --depth 1 --branch "${QUORUMGATE_REF:-main}" "$QUORUMGATE_URL" /tmp/quorumgate
 
 quorumgate-shard:
   extends: .quorumgate
-  parallel: 2
+  parallel: 2 # no more than the gate has jobs
+  timeout: 60m
   services:
     - docker:dind
   variables:
@@ -15,6 +16,8 @@ quorumgate-shard:
     DOCKER_TLS_CERTDIR: /certs
     DOCKER_CERT_PATH: /certs/client
     DOCKER_TLS_VERIFY: "1"
+    QG_NAME: ci-$CI_JOB_ID
+    QG_TIMEOUT: 50m # before the job's own, so that there are results
   script:
     - QG_SHARD="$CI_NODE_INDEX/$CI_NODE_TOTAL" QG_OUT="shards/$CI_NODE_INDEX" /tmp/quorumgate/ci/gate.sh gate
   artifacts:

@@ -9,7 +9,7 @@ import (
 
 	"github.com/magefile/mage/mg"
 
-	//mage:import quorumgate
+	//mage:import
 	"github.com/quorumgate/quorumgate/magefiles/targets"
 )
 

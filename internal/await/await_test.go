@@ -52,13 +52,13 @@ func TestAPanicInAGoroutineBecomesAnErrorAndCancelsTheOthers(t *testing.T) {
 func TestQuestionsThatWaitTogetherShareACall(t *testing.T) {
 	var combiner await.Combiner[int, int]
 	var sizes []int
-	double := func(_ context.Context, questions []int) (answers []int, _ error) {
+	double := func(ctx context.Context, questions []int) (answers []int, _ error) {
 		sizes = append(sizes, len(questions))
 		runtime.Gosched()
 		for _, q := range questions {
 			answers = append(answers, 2*q)
 		}
-		return answers, nil
+		return answers, ctx.Err()
 	}
 	err := await.Each(t.Context(), rand.Perm(500), func(ctx context.Context, question int) error {
 		if answer, err := combiner.Ask(ctx, question, double); answer != 2*question {

@@ -90,10 +90,8 @@ func (c *Cluster) boot(ctx context.Context, spec Spec) error {
 	})
 }
 
-func (c *Cluster) createContainer(ctx context.Context, node *Node, image string) (err error) {
-	node.replacing.Lock()
-	defer node.replacing.Unlock()
-	node.id, err = c.docker.CreateContainer(ctx, engine.ContainerSpec{
+func (c *Cluster) createContainer(ctx context.Context, node *Node, image string) error {
+	id, err := c.docker.CreateContainer(ctx, engine.ContainerSpec{
 		Name: node.Container, Hostname: string(node.Name), Image: image, User: "rabbitmq",
 		Command: []string{"sh", "-c", bootScript}, Env: node.env,
 		Volume: node.volume, VolumePath: home,
@@ -107,6 +105,9 @@ func (c *Cluster) createContainer(ctx context.Context, node *Node, image string)
 	if err != nil {
 		return err
 	}
+	node.replacing.Lock()
+	node.id = id
+	node.replacing.Unlock()
 	return node.attach(ctx, nil)
 }
 

@@ -59,7 +59,10 @@ func parseList[T comparable](key string, list []*yaml.Node, parse func(string) (
 func (s *Settings) readLists(values map[string]value) error {
 	var errs [3]error
 	s.Waivers, errs[0] = parseWaivers(values["waivers"].list)
-	s.Scenarios, errs[1] = parseList("scenarios", values["scenarios"].list, asIs)
+	if given, listed := values["scenarios"]; listed {
+		s.Scenarios, errs[1] = parseList("scenarios", given.list, asIs)
+		s.Scenarios = append([]string{}, s.Scenarios...) // an empty list asks for none, and not for the default
+	}
 	if s.Versions, errs[2] = parseList("versions", values["versions"].list, parseVersion); values["version"].origin == variableOf("version") {
 		s.Versions = nil
 	}

@@ -24,7 +24,7 @@ func TestAShardedGateIsMergedIntoOneVerdictWithItsReports(t *testing.T) {
 	l := newLab(t, "GITHUB_STEP_SUMMARY=step.md")
 	l.write("quorumgate.yaml", "versions: [4.0, 4.3]\nscenarios: [verify, leader-pause]\n")
 	l.with("QG_SHARD=1/2", "QG_OUT=shards/1").run("gate").want(0, "2 of 2 scenarios passed; shard 1/2")
-	l.run("judge", "shards").want(1, "the results of the shard that has it are missing")
+	l.run("judge", "shards").want(1, "the shard that has it is missing")
 	l.with("QG_SHARD=2/2", "QG_OUT=shards/2").run("gate").want(0)
 	l.wantNothingLeft()
 	l.run("judge", "shards").want(0)
@@ -74,7 +74,7 @@ func TestAGateGoesOnAfterAJobThatCannotRun(t *testing.T) {
 	if got := jobs(l.verdict()); !slices.Equal(got, want) {
 		t.Errorf("got %v", got)
 	}
-	l.with("QG_SHARD=1/9").run("gate").want(2, "only 4 jobs")
+	l.with("QG_SHARD=1/9").run("gate").want(2, "jobs for only 4")
 	l.write("quorumgate.yaml", "scenarios: [leader-kil]\n")
 	l.run("gate").want(2, `did you mean "leader-kill"`)
 	if page := l.read(l.out("report.html")); !strings.Contains(page, "<title>quorumgate: inconclusive") {

@@ -41,9 +41,9 @@ func TestAnotherMagefileImportsTheTargets(t *testing.T) {
 		l.start("go", strings.Fields(command)...).want(0)
 	}
 	build := filepath.Join(l.dir, "build")
-	l.start(build, "-l").want(0, "quorumgate:verify", "release")
-	l.start(build, "quorumgate:version").want(0, "quorumgate v0.0.0-")
-	l.start(build, "quorumgate:audit", example("broken.json")).want(3)
+	l.start(build, "-l").want(0, "verify", "release")
+	l.start(build, "version").want(0, "quorumgate v0.0.0-")
+	l.start(build, "audit", example("broken.json")).want(3)
 	l.with("QG_NODES=4").start(build, "release").want(2)
 	if output := l.start(build, "release").whileBooting().signal(syscall.SIGINT).want(1, "interrupted"); strings.Contains(output, "released") {
 		t.Errorf("it released all the same:\n%s", output)
@@ -107,6 +107,8 @@ func TestAStandaloneBinaryRunsInAJobsContainer(t *testing.T) {
 	l.step("and leaves nothing when the whole job dies", func(l lab) {
 		job := l.job(binary, remote...)
 		l.start("docker", "start", "--attach", job).whileBooting()
+		l.docker("pause", job) // so that it outlasts the wait below
+		l.run("verify").want(1, "another run on this engine")
 		l.docker("kill", job)
 		l.awaitNothingLeft()
 	})

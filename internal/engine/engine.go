@@ -33,6 +33,7 @@ type Engine struct {
 	ID      string
 	api     *client.Client
 	desktop bool
+	yielded bool
 	guard   *guard
 }
 

@@ -1,8 +1,14 @@
 % Removes all that carries a label, through the engine's socket. It sweeps until it has
 % found nothing three times, since the engine finishes what a dead client had asked for.
+Connect = fun Connect(Tries) ->
+    case gen_tcp:connect({local, "/engine.sock"}, 0, [local, binary, {active, false}]) of
+        {ok, Socket} -> Socket;
+        _ when Tries > 0 -> timer:sleep(500), Connect(Tries - 1)
+    end
+end,
 Ask = fun(Method, Path) ->
-    {ok, Socket} = gen_tcp:connect({local, "/engine.sock"}, 0, [local, binary, {active, false}]),
-    ok = gen_tcp:send(Socket, [Method, " ", Path, " HTTP/1.0\r\nHost: docker\r\n\r\n"]),
+    Socket = Connect(20),
+    gen_tcp:send(Socket, [Method, " ", Path, " HTTP/1.0\r\nHost: docker\r\n\r\n"]),
     Read = fun Read(Text) -> case gen_tcp:recv(Socket, 0, 20000) of {ok, More} -> Read([Text, More]); _ -> Text end end,
     Read([])
 end,

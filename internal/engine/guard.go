@@ -1,24 +1,32 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"errors"
 	"fmt"
+	"io"
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/docker/docker/api/types"
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/filters"
 	"github.com/docker/docker/api/types/mount"
+
+	"github.com/quorumgate/quorumgate/internal/await"
 )
 
 // guardLabel tells a guard from a node.
 const guardLabel = "quorumgate.guard"
 
-const usualSocket = "/var/run/docker.sock"
+const (
+	usualSocket   = "/var/run/docker.sock"
+	sweepPatience = 30 * time.Second
+)
 
 // A broker's image has no HTTP client but Erlang. That starts only once it is needed.
 const guardCommand = `read -r _; exec erl -noshell +S 1:1 -eval "$PROGRAM"`
@@ -37,6 +45,9 @@ type guard struct {
 func (e *Engine) Guard(ctx context.Context, cluster, image string) (err error) {
 	if e.guard != nil {
 		return nil
+	}
+	if err := e.AwaitOtherGuards(ctx, cluster); err != nil {
+		return err
 	}
 	if err := e.removeOtherGuards(ctx, cluster); err != nil {
 		return err
@@ -76,7 +87,47 @@ func (e *Engine) startGuard(ctx context.Context, cluster, image, socket string) 
 	if e.guard.lifeline, err = e.api.ContainerAttach(ctx, created.ID, container.AttachOptions{Stream: true, Stdin: true, Stdout: true}); err != nil {
 		return err
 	}
+	go keepAlive(e.guard.lifeline.Conn)
 	return e.api.ContainerStart(ctx, created.ID, container.StartOptions{})
+}
+
+// keepAlive keeps a proxy from dropping the lifeline as idle. The guard acts only on a whole line, or the end.
+func keepAlive(lifeline io.Writer) {
+	for range time.Tick(20 * time.Second) {
+		if _, err := lifeline.Write([]byte(" ")); err != nil {
+			return
+		}
+	}
+}
+
+// ErrInUse means that a run which does not share our lock, as in another container, has a cluster of that name.
+var ErrInUse = errors.New("another run on this engine is using a cluster of that name: wait for it to end, or set QG_NAME to run beside it")
+
+// AwaitOtherGuards gives the guard of a run that was killed the time to finish. One that stays is a live run's.
+func (e *Engine) AwaitOtherGuards(ctx context.Context, cluster string) error {
+	err := await.Until(ctx, "another run's guard to go", sweepPatience, func(ctx context.Context) error {
+		guards, err := e.otherGuards(ctx, cluster)
+		if err != nil {
+			return await.Hopeless(err)
+		}
+		if slices.ContainsFunc(guards, func(g Container) bool { return g.State == Running }) {
+			return ErrInUse
+		}
+		return nil
+	})
+	if errors.Is(err, ErrInUse) {
+		e.yielded = true
+		return cmp.Or(context.Cause(ctx), ErrInUse)
+	}
+	return err
+}
+
+// Yielded is true once the cluster's name has turned out to be another run's. Nothing under it is then ours to remove.
+func (e *Engine) Yielded() bool { return e.yielded }
+
+func (e *Engine) otherGuards(ctx context.Context, cluster string) ([]Container, error) {
+	guards, err := e.list(ctx, filters.NewArgs(filters.Arg("label", ClusterLabel+"="+cluster), filters.Arg("label", guardLabel)))
+	return slices.DeleteFunc(guards, func(g Container) bool { return e.guard != nil && g.ID == e.guard.id }), err
 }
 
 // Dismiss removes the guard, if there is one, and leaves the cluster as it is.
@@ -96,11 +147,9 @@ func (e *Engine) Dismiss(ctx context.Context) error {
 
 // removeOtherGuards ends those of runs that were killed, which would sweep away what we make.
 func (e *Engine) removeOtherGuards(ctx context.Context, cluster string) error {
-	guards, err := e.list(ctx, filters.NewArgs(filters.Arg("label", ClusterLabel+"="+cluster), filters.Arg("label", guardLabel)))
+	guards, err := e.otherGuards(ctx, cluster)
 	for _, g := range guards {
-		if e.guard == nil || g.ID != e.guard.id {
-			err = errors.Join(err, e.removeContainer(ctx, g.ID))
-		}
+		err = errors.Join(err, e.removeContainer(ctx, g.ID))
 	}
 	return err
 }

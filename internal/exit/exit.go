@@ -1,6 +1,8 @@
 // Package exit gives errors the exit status that the process ends with.
 package exit
 
+import "errors"
+
 // Status is part of the public contract.
 type Status int
 
@@ -28,4 +30,13 @@ func With(status Status, err error) error {
 		return nil
 	}
 	return statusError{err, status}
+}
+
+// Has is true if err was given that status, here or by Mage, however it was wrapped since.
+func Has(err error, status Status) bool {
+	given, ok := errors.AsType[interface {
+		error
+		ExitStatus() int
+	}](err)
+	return ok && given.ExitStatus() == int(status)
 }

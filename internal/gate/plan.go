@@ -3,8 +3,10 @@ package gate
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -57,13 +59,26 @@ func (p *plan) draw(r *run.Run) error {
 		}
 		p.parts = append(p.parts, share)
 	}
+	if all == nil {
+		return errors.New("the gate has nothing to do: list scenarios in quorumgate.yaml, or set QG_DEFINITIONS")
+	}
 	if s.Shard.Of > len(all) {
-		return fmt.Errorf("QG_SHARD asks for %d shards, and the gate has only %d jobs", s.Shard.Of, len(all))
+		return fmt.Errorf("QG_SHARD asks for %d shards, and the gate has jobs for only %d", s.Shard.Of, len(all))
 	}
 	if r.Scenarios = own; s.Shard.Of > 0 {
-		r.Shard, r.Plan = s.Shard.String(), all
+		r.Shard, r.Plan, r.Gate = s.Shard.String(), all, p.identity(s, all)
 	}
 	return nil
+}
+
+// identity sums up all that shards must have in common, the commit under test included where a CI service names it.
+func (p *plan) identity(s config.Settings, jobs []string) string {
+	sum := sha256.New()
+	for _, file := range p.definitions {
+		sum.Write(file.Digest[:])
+	}
+	fmt.Fprintln(sum, jobs, s.Shard.Of, s.Nodes, s.Image, s.Timing, s.Conf, s.MaxGap, s.UpgradeFrom, s.Waivers, os.Getenv("GITHUB_SHA"), os.Getenv("CI_COMMIT_SHA"))
+	return fmt.Sprintf("%.8x", sum.Sum(nil))
 }
 
 // namesOf lists the jobs of each version, in the order in which they run.

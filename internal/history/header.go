@@ -78,6 +78,8 @@ type Run struct {
 	// Shard is set if Scenarios are only a share of the gate's Plan.
 	Shard string   `json:"shard,omitempty"`
 	Plan  []string `json:"plan,omitempty"`
+	// Gate is the same for shards that belong together.
+	Gate string `json:"gate,omitempty"`
 }
 
 // Header is a history's first line. It holds all that judging needs.

@@ -107,41 +107,54 @@ func sample(whole *topology.Model, router *topology.Router, waivers []verdict.Wa
 // cut keeps the chosen queues, and the exchanges around them. It leaves out the exchanges of plugins.
 func (c chosen) cut(whole *topology.Model, router *topology.Router, sparing bool) *topology.Model {
 	part := *whole
-	part.Queues, part.Bindings = slices.DeleteFunc(slices.Clone(whole.Queues), func(q *topology.Queue) bool { return !c.queues[q] }), nil
+	part.Queues = slices.DeleteFunc(slices.Clone(whole.Queues), func(q *topology.Queue) bool { return !c.queues[q] })
 	part.Policies = slices.DeleteFunc(slices.Clone(whole.Policies), func(p *topology.Policy) bool { return !c.vhosts[p.VHost] })
-	kept := map[topology.Ref]bool{}
-	var keep func(vhost, name string) bool
-	keep = func(vhost, name string) bool {
-		ref := topology.Ref{VHost: vhost, Name: name}
-		x := router.Exchange(ref)
-		if kept[ref] || x == nil || !x.Type.Known() || len(kept) == maxExchanges {
-			return kept[ref]
-		}
-		if kept[ref] = true; x.Alternate != nil {
-			keep(vhost, *x.Alternate)
-		}
-		for _, b := range router.IntoExchange(ref) {
-			if keep(vhost, b.Source) {
-				part.Bindings = append(part.Bindings, b)
-			}
-		}
-		return true
-	}
+	around := surroundings{router: router, kept: map[topology.Ref]bool{}}
 	for _, q := range part.Queues {
 		if q.DeadLetter != nil {
-			keep(q.VHost, q.DeadLetter.Exchange)
+			around.keep(q.VHost, q.DeadLetter.Exchange)
 		}
 		for i, b := range router.IntoQueue(q.Ref) {
-			if (!sparing || i < maxBindingsEach) && keep(q.VHost, b.Source) {
-				part.Bindings = append(part.Bindings, b)
+			if !sparing || i < maxBindingsEach {
+				around.bind(b)
 			}
 		}
 	}
 	for _, x := range whole.Exchanges {
-		if c.vhosts[x.VHost] && (!sparing || x.Alternate != nil && kept[topology.Ref{VHost: x.VHost, Name: *x.Alternate}]) {
-			keep(x.VHost, x.Name)
+		if c.vhosts[x.VHost] && (!sparing || x.Alternate != nil && around.kept[topology.Ref{VHost: x.VHost, Name: *x.Alternate}]) {
+			around.keep(x.VHost, x.Name)
 		}
 	}
-	part.Exchanges = slices.DeleteFunc(slices.Clone(whole.Exchanges), func(x *topology.Exchange) bool { return !kept[x.Ref] })
+	part.Bindings = around.bindings
+	part.Exchanges = slices.DeleteFunc(slices.Clone(whole.Exchanges), func(x *topology.Exchange) bool { return !around.kept[x.Ref] })
 	return &part
+}
+
+// surroundings are the exchanges and bindings through which messages reach the chosen queues.
+type surroundings struct {
+	router   *topology.Router
+	kept     map[topology.Ref]bool
+	bindings []*topology.Binding
+}
+
+// keep takes an exchange with its alternate and all that feeds it, and reports whether it is kept.
+func (s *surroundings) keep(vhost, name string) bool {
+	ref := topology.Ref{VHost: vhost, Name: name}
+	x := s.router.Exchange(ref)
+	if s.kept[ref] || x == nil || !x.Type.Known() || len(s.kept) == maxExchanges {
+		return s.kept[ref]
+	}
+	if s.kept[ref] = true; x.Alternate != nil {
+		s.keep(vhost, *x.Alternate)
+	}
+	for _, b := range s.router.IntoExchange(ref) {
+		s.bind(b)
+	}
+	return true
+}
+
+func (s *surroundings) bind(b *topology.Binding) {
+	if s.keep(b.VHost, b.Source) {
+		s.bindings = append(s.bindings, b)
+	}
 }

@@ -2,6 +2,7 @@
 package release
 
 import (
+	"cmp"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -33,7 +34,7 @@ func Version() string {
 // Command is how the user runs a target.
 func Command() string {
 	if stamp == "" {
-		return "go tool mage"
+		return cmp.Or(os.Getenv("QUORUMGATE_COMMAND"), "go tool mage") // ci/gate.sh sets it outside the clone
 	}
 	return shellescape.Quote(os.Args[0])
 }

@@ -20,7 +20,8 @@ import (
 
 // find is what runs have left in one results folder.
 type find struct {
-	// records has the run file first, if there is one.
+	// named is the run file, if there is one. records are the runs that the histories belong to.
+	named   *runRecord
 	records []runRecord
 	// histories holds their paths, by run.
 	histories map[string][]string
@@ -35,9 +36,9 @@ func (f Folder) Judge() (verdict.Run, error) {
 	}
 	var records []runRecord
 	var scenarios []verdict.Scenario
+	byGate := map[string][]verdict.Scenario{}
 	for _, folder := range slices.Sorted(maps.Keys(finds)) {
-		// MaxFunc keeps the first of one run's records.
-		latest := slices.MaxFunc(finds[folder].records, func(a, b runRecord) int { return a.Run.Started.Compare(b.Run.Started) })
+		latest := finds[folder].latest()
 		paths := finds[folder].histories[latest.Run.ID]
 		if slices.Equal(paths, []string{filepath.Join(string(f), historyFile)}) {
 			latest.Run.Scenarios, latest.Run.Plan = nil, nil
@@ -46,16 +47,28 @@ func (f Folder) Judge() (verdict.Run, error) {
 		if err != nil {
 			return verdict.Run{}, err
 		}
-		records, scenarios = append(records, latest), append(scenarios, judged...)
+		records, byGate[latest.Run.Gate] = append(records, latest), append(byGate[latest.Run.Gate], judged...)
 	}
 	if records == nil {
 		return verdict.Run{}, fmt.Errorf("there is no %s in %s or below it, and so nothing to judge", historyFile, f)
 	}
+	// Only a shard of the same gate can stand for one of its jobs.
 	for _, r := range records {
-		scenarios = complete(scenarios, r.Run.Plan, "the results of the shard that has it are missing")
+		if judged, left := byGate[r.Run.Gate]; left {
+			scenarios = append(scenarios, complete(judged, r.Run.Plan, "the shard that has it is missing, or ran with other settings or another commit")...)
+			delete(byGate, r.Run.Gate)
+		}
 	}
 	records[0].Run.Shard = ""
 	return records[0].verdict(scenarios), nil
+}
+
+// latest goes by the run file, and by the clock only without one.
+func (f *find) latest() runRecord {
+	if f.named != nil {
+		return *f.named
+	}
+	return slices.MaxFunc(f.records, func(a, b runRecord) int { return a.Run.Started.Compare(b.Run.Started) })
 }
 
 // survey returns the finds by folder. Histories with no run file above them count as this folder's.
@@ -73,7 +86,7 @@ func (f Folder) survey() (map[string]*find, error) {
 			histories = append(histories, name)
 		case entry.Name() == runFile:
 			record, err := readRecord(filepath.Join(string(f), name))
-			finds[path.Dir(name)] = &find{[]runRecord{record}, map[string][]string{}}
+			finds[path.Dir(name)] = &find{named: &record, histories: map[string][]string{}}
 			return unreadable(filepath.Join(string(f), name), err)
 		}
 		return nil
@@ -87,6 +100,9 @@ func (f Folder) survey() (map[string]*find, error) {
 			folder = path.Dir(folder)
 		}
 		header, err := readHeader(file)
+		if errors.Is(err, history.ErrEmpty) && finds[folder] != nil && finds[folder].named != nil {
+			continue // it counts as missing, and hides no other's failure
+		}
 		if err != nil {
 			return nil, unreadable(file, err)
 		}
@@ -119,7 +135,7 @@ func JudgeHistory(path string) (verdict.Scenario, error) {
 }
 
 func (r runRecord) complete(scenarios []verdict.Scenario) []verdict.Scenario {
-	return complete(scenarios, r.Run.Scenarios, cmp.Or(r.Reason, "its history is missing"))
+	return complete(scenarios, r.Run.Scenarios, cmp.Or(r.Reason, "its history is missing or empty"))
 }
 
 // complete adds the jobs that have no scenario, and puts all in their order.

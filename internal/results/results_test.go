@@ -96,13 +96,20 @@ func TestAMissingShardIsInconclusive(t *testing.T) {
 	parent, plan := t.TempDir(), []string{"4.3/one", "4.0/one"}
 	for i, version := range []string{"4.3", "4.0"} {
 		f, run := results.Folder(filepath.Join(parent, "shard "+version)), newRun(version, i, plan[i])
-		run.Plan, run.Version = plan, version
+		run.Plan, run.Version, run.Gate = plan, version, "this"
 		record(t, results.Folder(f.Dir(version)), run, "one", "a")
 		if v, err := f.Conclude(run, nil); err != nil || v.Outcome != verdict.Pass {
 			t.Fatalf("a shard by itself got %+v, %v", v, err)
 		}
 		wantJudged(t, results.Folder(parent), []verdict.Outcome{verdict.Inconclusive, verdict.Pass}[i], 2)
 	}
+	f, other := results.Folder(filepath.Join(parent, "shard 4.0")), newRun("other", 0, plan[1])
+	other.Version = "4.0"
+	record(t, results.Folder(f.Dir("4.0")), other, "one", "a")
+	if _, err := f.Conclude(other, nil); err != nil {
+		t.Fatal(err)
+	}
+	wantJudged(t, results.Folder(parent), verdict.Inconclusive, 3) // a run of another gate is no substitute
 }
 
 func TestAnUnreadableHistoryIsNeverAPass(t *testing.T) {
@@ -116,4 +123,15 @@ func TestAnUnreadableHistoryIsNeverAPass(t *testing.T) {
 			t.Errorf("%q: got %v, want status %d and the path", text, err, status)
 		}
 	}
+}
+
+func TestNeitherASkewedClockNorAnEmptyHistoryHidesAnything(t *testing.T) {
+	f, run := results.Folder(t.TempDir()), newRun("now", 1, "one", "two")
+	record(t, f, newRun("from the future", 9, "three"), "three", "a")
+	record(t, f, run, "one", "stranger")
+	record(t, f, run, "two", "a")
+	if err := errors.Join(f.Begin(run), os.Truncate(f.History("two"), 0)); err != nil {
+		t.Fatal(err)
+	}
+	wantJudged(t, f, verdict.Fail, 2)
 }

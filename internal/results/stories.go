@@ -24,9 +24,9 @@ func tellStories(s *verdict.Scenario, path string) error {
 	}
 	events, err := history.Read(path, func(h *history.Reader) ([]history.Event, error) { return h.About(ids) })
 	for _, e := range events {
-		for i, mark := range marks[e.Half] {
-			if mark.ID == string(e.ID) && len(mark.Story) < longestStory {
-				marks[e.Half][i].Story = append(mark.Story, verdict.Happening{
+		for i := range marks[e.Half] {
+			if mark := &marks[e.Half][i]; mark.ID == string(e.ID) && len(mark.Story) < longestStory {
+				mark.Story = append(mark.Story, verdict.Happening{
 					At: verdict.Millis(e.At.Duration().Milliseconds()), Event: string(e.Kind), Queue: e.Queue, Node: string(e.Node), Client: e.Client,
 				})
 			}

@@ -7,9 +7,8 @@ import (
 	"os"
 	"time"
 
-	"github.com/magefile/mage/mg"
-
 	"github.com/quorumgate/quorumgate/internal/await"
+	"github.com/quorumgate/quorumgate/internal/engine"
 	"github.com/quorumgate/quorumgate/internal/exit"
 	"github.com/quorumgate/quorumgate/internal/report"
 	"github.com/quorumgate/quorumgate/internal/verdict"
@@ -34,15 +33,18 @@ type Claim struct {
 func (r *Run) Claim(claim Claim) { r.claim = &claim }
 
 // Guard has a temporary cluster removed even if this process is killed outright. Call it before anything is made.
-func (r *Run) Guard(ctx context.Context, image string) {
+func (r *Run) Guard(ctx context.Context, image string) error {
 	if r.claim == nil || !r.claim.Temporary || r.Settings.Keep || r.unguarded {
-		return
+		return nil
+	}
+	err := r.Docker.Guard(ctx, r.Settings.Name, image)
+	if err == nil || ctx.Err() != nil || errors.Is(err, engine.ErrInUse) {
+		return err
 	}
 	// An engine may forbid the mount of its socket, which is no reason not to run.
-	if err := r.Docker.Guard(ctx, r.Settings.Name, image); err != nil && ctx.Err() == nil {
-		r.unguarded = true
-		r.Terminal.Warn(fmt.Sprintf("the cluster has no guard, so if this run is killed, remove it with `%s`: %v", r.Settings.CleanCommand(), err))
-	}
+	r.unguarded = true
+	r.Terminal.Warn(fmt.Sprintf("the cluster has no guard, so if this run is killed, remove it with `%s`: %v", r.Settings.CleanCommand(), err))
+	return nil
 }
 
 // conclude saves the evidence, judges it, and cleans up. No later error hides an earlier one.
@@ -90,7 +92,7 @@ func (r *Run) announce(v verdict.Run, cause error) {
 }
 
 func (r *Run) release(ctx context.Context, failed bool) error {
-	if !failed && !r.claim.Temporary {
+	if !failed && !r.claim.Temporary || r.Docker.Yielded() {
 		return nil
 	}
 	if r.Settings.Keep {
@@ -114,7 +116,7 @@ func finalError(v verdict.Run, cause, later error) error {
 	switch {
 	case v.Outcome == verdict.Fail:
 		status, cause = exit.Broken, errors.Join(errors.New("a guarantee was broken: "+firstFinding(v, verdict.Error)), cause)
-	case mg.ExitStatus(cause) == int(exit.Invalid):
+	case exit.Has(cause, exit.Invalid):
 		status = exit.Invalid
 	case cause == nil && v.Outcome == verdict.Inconclusive:
 		cause = errors.New("the run proves nothing: " + firstFinding(v, verdict.Doubt))

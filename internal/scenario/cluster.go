@@ -14,6 +14,9 @@ import (
 
 // RefuseStanding is an error if a cluster stands under the run's name. Someone may be debugging it.
 func RefuseStanding(ctx context.Context, r *run.Run) error {
+	if err := r.Docker.AwaitOtherGuards(ctx, r.Settings.Name); err != nil {
+		return err
+	}
 	containers, err := r.Docker.Containers(ctx, r.Settings.Name)
 	if err != nil || len(containers) == 0 {
 		return err
@@ -41,7 +44,9 @@ func ClaimTemporary(r *run.Run) {
 // The run must have claimed it.
 func Boot(ctx context.Context, r *run.Run, spec cluster.Spec, image string) (c *cluster.Cluster, described history.Cluster, err error) {
 	err = r.Terminal.Step(fmt.Sprintf("start a new cluster %s with %s", spec.Name, quorum.Count(spec.Size)), func() (string, error) {
-		r.Guard(ctx, image)
+		if err := r.Guard(ctx, image); err != nil {
+			return "", err
+		}
 		// A run that was killed may have left networks or volumes.
 		if _, err := r.Docker.RemoveCluster(ctx, spec.Name); err != nil {
 			return "", err

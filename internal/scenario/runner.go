@@ -39,14 +39,21 @@ func Run(ctx context.Context, list string) error {
 }
 
 // Play plays scenarios on clusters of its own making. The run must have claimed those.
-func Play(ctx context.Context, r *run.Run, image string, scenarios []Scenario) error {
-	return (&runner{Run: r, image: image}).playAll(ctx, scenarios)
+func Play(ctx context.Context, r *run.Run, image string, scenarios []Scenario) (err error) {
+	player := &runner{Run: r, image: image}
+	if slices.ContainsFunc(scenarios, func(s Scenario) bool { return s.Upgrades }) {
+		if player.origin, err = player.findOrigin(ctx); err != nil {
+			return err
+		}
+	}
+	return player.playAll(ctx, scenarios)
 }
 
 // runner plays scenarios one after another, on one cluster for as long as that is proven healthy.
 type runner struct {
 	*run.Run
-	image string
+	// origin is the image that an upgrade starts from.
+	image, origin string
 
 	cluster   *cluster.Cluster
 	described history.Cluster
@@ -72,10 +79,7 @@ func (r *runner) playAll(ctx context.Context, scenarios []Scenario) error {
 			err = context.Cause(ctx) // the others still get their turn
 		}
 		saved := run.Regardless(ctx, func(ctx context.Context) error { return SaveLogs(ctx, r.Run, s.Name, !passed) })
-		if saved != nil {
-			err = errors.Join(err, saved)
-		}
-		if err != nil {
+		if err := errors.Join(err, saved); err != nil {
 			return err
 		}
 		if !passed && r.Settings.Keep && i < len(scenarios)-1 {
@@ -90,10 +94,7 @@ func (r *runner) readyCluster(ctx context.Context, s Scenario) (err error) {
 	spec, origin := cluster.SpecOf(r.Settings), r.image
 	spec.Size = cmp.Or(s.Nodes, spec.Size)
 	if s.Upgrades {
-		if origin, err = r.findOrigin(ctx); err != nil {
-			return err
-		}
-		spec.Image.Version, r.reusable = r.Settings.UpgradeFrom.Version, false
+		origin, spec.Image.Version, r.reusable = r.origin, r.Settings.UpgradeFrom.Version, false
 	}
 	if r.reusable && r.cluster.Size == spec.Size {
 		r.reusable = false

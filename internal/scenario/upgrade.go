@@ -43,7 +43,9 @@ func (r *runner) findOrigin(ctx context.Context) (origin string, err error) {
 		if origin, err = image.Resolve(ctx, r.Docker, image.Request{Exact: from.Image, Version: from.Version}, r.Terminal.Note); err != nil {
 			return "", err
 		}
-		r.Guard(ctx, r.image)
+		if err := r.Guard(ctx, r.image); err != nil {
+			return "", err
+		}
 		var ids [2]string
 		var releases [2]config.Version
 		for i, name := range []string{origin, r.image} {

@@ -3,6 +3,7 @@ package topology
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -48,7 +49,9 @@ var sections = []Section{users, VHosts, permissions, Exchanges, topicPermissions
 
 // File is one definitions file. It may hold secrets.
 type File struct {
-	lists map[Section][]Object
+	// Digest tells it from any other.
+	Digest [sha256.Size]byte
+	lists  map[Section][]Object
 	// top is the whole file, for the keys of a single vhost's export.
 	top Object
 }
@@ -137,7 +140,9 @@ func Parse(text []byte) (File, error) {
 	case len(rest) > 0:
 		return File{}, broken(text, len(text)-len(rest), errors.New("more follows the end of the definitions"))
 	}
-	return fileOf(value)
+	file, err := fileOf(value)
+	file.Digest = sha256.Sum256(text)
+	return file, err
 }
 
 func broken(text []byte, offset int, cause error) error {
