@@ -33,7 +33,7 @@ linters:
           deny:
             - pkg: github.com/docker
         only-broker-imports-amqp:
-          files: ["$all", "!**/internal/broker/**", "!**/internal/bench/**", "!$test"]
+          files: ["$all", "!**/internal/broker/**", "!**/internal/bench/**", "!**/examples/**", "!$test"]
           deny:
             - pkg: github.com/rabbitmq/amqp091-go
         the-judge-does-no-io:

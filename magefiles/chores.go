@@ -22,6 +22,11 @@ func Matrix() error {
 	return sh.RunV("go", "test", "-count=1", "-timeout=3h", "-v", "-tags=matrix", "-run=Matrix", "./internal/e2e")
 }
 
+// Examples (for developers) shows ten times over that each naive example client fails for its rule, and each careful one passes.
+func Examples() error {
+	return sh.RunV("go", "test", "-count=10", "-parallel=2", "-timeout=2h", "-v", "-run=TestExamples", "./internal/e2e")
+}
+
 // Lint (for developers) runs golangci-lint on all code, tests included, and actionlint on the workflow.
 func Lint() error {
 	// The linters have module files of their own, since importers would inherit them from go.mod.

@@ -14,15 +14,17 @@ import (
 
 // bare is traffic with nothing around the client library: the same messages, window and prefetch, and no record.
 type bare struct {
-	node  broker.Endpoint
-	queue string
+	address string
+	login   broker.Login
+	queue   string
+	size    int
 }
 
 // bodySize is about that of our own messages.
 const bodySize = 72
 
 func (b bare) onChannel(ctx context.Context, work func(*amqp.Channel) error) error {
-	conn, err := amqp.Dial(fmt.Sprintf("amqp://%s:%s@%s", b.node.Login.User, b.node.Login.Password, b.node.Address))
+	conn, err := amqp.Dial(fmt.Sprintf("amqp://%s:%s@%s", b.login.User, b.login.Password, b.address))
 	if err != nil {
 		return err
 	}
@@ -41,7 +43,7 @@ func (b bare) publish(ctx context.Context, count int) error {
 			return err
 		}
 		var window [traffic.Window]*amqp.DeferredConfirmation
-		body := make([]byte, bodySize)
+		body := make([]byte, b.size)
 		for i := 0; i < count+len(window) && err == nil; i++ {
 			slot := &window[i%len(window)]
 			if *slot != nil && !(*slot).Wait() {
@@ -67,7 +69,7 @@ func (b bare) consume(ctx context.Context, count int) error {
 			if !open {
 				return errors.New("the deliveries ended early")
 			}
-			if left%64 == 1 { // in batches, which is the fastest way
+			if left%traffic.AckBatch == 1 { // in batches, which is the fastest way
 				err = d.Ack(true)
 			}
 		}

@@ -24,7 +24,7 @@ type loop struct {
 	published, consumed []cost
 }
 
-// recording has our traffic take turns with bare loops on one node.
+// recording has our traffic, and the tap, take turns with bare loops on one node.
 func (b *bench) recording(ctx context.Context) error {
 	scenario.ClaimTemporary(b.Run)
 	c, _, err := scenario.Boot(ctx, b.Run, cluster.SpecOf(b.Settings), b.image)
@@ -38,25 +38,37 @@ func (b *bench) recording(ctx context.Context) error {
 		return err
 	}
 	defer log.Close()
-	with, without := recorded{traffic.Client{Name: "bench", Queue: queue.Name, Nodes: cluster.Endpoints(c.Nodes), History: log}}, bare{node.AMQP, queue.Name}
-	ours, theirs := &loop{publish: with.publish, consume: with.consume}, &loop{publish: without.publish, consume: without.consume}
-	err = b.Terminal.Step("traffic, in turns with bare loops", func() (_ string, err error) {
-		for i := 0; i < 2*recordingRounds && err == nil; i++ {
-			err = []*loop{ours, theirs}[i%2].take(ctx, queue)
+	with := recorded{traffic.Client{Name: "bench", Queue: queue.Name, Nodes: cluster.Endpoints(c.Nodes), History: log}}
+	direct := bare{node.AMQP.Address.String(), c.Login, queue.Name, bodySize}
+	tapped, tap, err := direct.throughTap(ctx, c, log)
+	if err != nil {
+		return err
+	}
+	defer tap.Close()
+	loops := []*loop{
+		{publish: direct.publish, consume: direct.consume}, {publish: with.publish, consume: with.consume}, {publish: tapped.publish, consume: tapped.consume},
+	}
+	err = b.Terminal.Step("traffic and the tap, in turns with bare loops", func() (_ string, err error) {
+		for i := 0; i < len(loops)*recordingRounds && err == nil; i++ {
+			err = loops[i%len(loops)].take(ctx, queue)
 		}
 		return "", err
 	})
 	if err != nil {
 		return err
 	}
-	b.compareRates("publishing", median(ours.published), median(theirs.published))
-	b.compareRates("consuming", median(ours.consumed), median(theirs.consumed))
-	return nil
+	b.compareRates("", loops[1], loops[0], "at least 0.9")
+	b.compareRates(" through the tap", loops[2], loops[0], "at least 0.85")
+	return b.tapMemory(ctx, tapped)
 }
 
-func (b *bench) compareRates(what string, ours, theirs cost) {
-	b.row(what, fmt.Sprintf("%.0f a second", recordingMessages/ours.wall.Seconds()), "")
-	b.row(what+" / bare loop", theirs.times(ours), "at least 0.9")
+func (b *bench) compareRates(how string, ours, theirs *loop, target string) {
+	compare := func(what string, ours, theirs cost) {
+		b.row(what, fmt.Sprintf("%.0f a second", recordingMessages/ours.wall.Seconds()), "")
+		b.row(what+" / bare loop", theirs.times(ours), target)
+	}
+	compare("publishing"+how, median(ours.published), median(theirs.published))
+	compare("consuming"+how, median(ours.consumed), median(theirs.consumed))
 }
 
 // take starts with a new queue, since the last turn's final acks may have been lost.

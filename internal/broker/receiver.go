@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"time"
 
 	amqp "github.com/rabbitmq/amqp091-go"
 )
@@ -84,6 +85,22 @@ func (r *Receiver) Receive(ctx context.Context, wake <-chan struct{}) ([]Deliver
 		}
 		return append([]Delivery{deliveryOf(d)}, r.Arrived()...), nil
 	}
+}
+
+// Gather adds to a batch what arrives within patience, up to most. An ack is a write to a quorum queue's log, so few are quicker than many.
+func (r *Receiver) Gather(batch []Delivery, most int, patience time.Duration) []Delivery {
+	for enough := time.After(patience); len(batch) < most; {
+		select {
+		case d, open := <-r.deliveries:
+			if !open {
+				return batch
+			}
+			batch = append(batch, deliveryOf(d))
+		case <-enough:
+			return batch
+		}
+	}
+	return batch
 }
 
 // Arrived returns the deliveries that need no waiting for.

@@ -14,9 +14,10 @@ const (
 
 // Message is what is sent and received.
 type Message struct {
-	ID   string
-	Body []byte
-	To   Address
+	ID          string
+	Body        []byte
+	To          Address
+	ContentType string
 	// Resend numbers the attempts after the first, which tells a republish from a redelivery.
 	Resend int
 	// Retry counts how often a consumer has sent it on, to be tried again.
@@ -29,7 +30,7 @@ type Message struct {
 }
 
 func (m Message) publishing() amqp.Publishing {
-	p := amqp.Publishing{MessageId: m.ID, Body: m.Body, DeliveryMode: amqp.Persistent, Priority: m.Priority, Headers: m.To.Headers}
+	p := amqp.Publishing{MessageId: m.ID, Body: m.Body, ContentType: m.ContentType, DeliveryMode: amqp.Persistent, Priority: m.Priority, Headers: m.To.Headers}
 	if m.Transient {
 		p.DeliveryMode = amqp.Transient
 	}

@@ -75,6 +75,9 @@ func nodeSettings(spec Spec, number int, login broker.Login) []setting {
 			settings = append(settings, fast.setting)
 		}
 	}
+	if spec.QuickHeartbeat && spec.Timing == config.Fast && !confSets(spec.Conf, "heartbeat") {
+		settings = append(settings, setting{"rabbit", "heartbeat", "3"})
+	}
 	return settings
 }
 

@@ -18,6 +18,8 @@ type Spec struct {
 	Timing config.Timing
 	// Conf is the text of the user's rabbitmq.conf.
 	Conf string
+	// QuickHeartbeat has fast timing cover the clients' connections too.
+	QuickHeartbeat bool
 }
 
 // SpecOf is the cluster that the settings ask for.

@@ -181,7 +181,7 @@ func TestAWaiverNeedsItsThreeKeys(t *testing.T) {
 		t.Errorf("got %+v, %v", s.Waivers, err)
 	}
 	for file, want := range map[string]string{
-		two: "line 2: a waiver needs a reason", two + "    reason: ' '": "needs a reason", two + "    resaon: x": `did you mean "reason"`, "waivers: [drop-head]": "a waiver wants",
+		two: "line 2: a waiver needs a reason", two + "    reason: ' '": "needs a reason", two + "    resaon: x": `did you mean "reason"`, "waivers: [drop-head]": "want the keys",
 	} {
 		if _, err := parse(file, nil, "/app"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", file, err, want)
@@ -212,6 +212,21 @@ func TestTheGatesListsAndShard(t *testing.T) {
 	for file, want := range map[string]string{"shard: 0/4": "counted from 1", "shard: 5/4": "such as 2/4", "versions: [4]": "want a series", "scenarios: [[a]]": "single values"} {
 		if _, err := parse(file, nil, "/app"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", file, err, want)
+		}
+	}
+}
+
+func TestAnAppIsACommandOrAMapping(t *testing.T) {
+	s, err := parse("apps:\n  - ./a\n  - name: b\n    commands: [./b, ./c]\n    restart: yes\n    feed: [q, {queue: r, body: '{id}!'}]\n", nil, "/app")
+	if err != nil || len(s.Apps) != 2 || s.Apps[0].Name != "1" || len(s.Apps[1].Commands) != 2 || s.Apps[1].Restart != Always || s.Apps[1].Feeds[1].Body != "{id}!" {
+		t.Errorf("got %+v, %v", s.Apps, err)
+	}
+	for entry, want := range map[string]string{
+		"{name: a}": "needs a command", "{comand: x}": `did you mean "command"`, "{command: x, recover: 5}": "with its unit", "{command: x, name: ../a}": "letters",
+		"{command: x, feed: {body: {id}}}": "put it in quotes", "{command: x, url_variable: a=b}": "name of a variable", "{command: x, name: a}, {command: y, name: A}": "two apps",
+	} {
+		if _, err := parse("apps: ["+entry+"]", nil, "/app"); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "line 1") {
+			t.Errorf("%s: got %v, want %s", entry, err, want)
 		}
 	}
 }

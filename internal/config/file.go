@@ -56,10 +56,7 @@ func parseFile(text string) (map[string]value, error) {
 	var problems []error
 	seen := map[string]bool{}
 	for pair := range slices.Chunk(root.Content, 2) {
-		name, node := pair[0].Value, pair[1]
-		if node.Kind == yaml.AliasNode {
-			node = node.Alias
-		}
+		name, node := pair[0].Value, resolved(pair[1])
 		origin := fmt.Sprintf("%s line %d", fileName, pair[0].Line)
 		if err := checkEntry(name, node, seen[name]); err != nil {
 			problems = append(problems, fmt.Errorf("%s: %w", origin, err))

@@ -57,7 +57,8 @@ func parseList[T comparable](key string, list []*yaml.Node, parse func(string) (
 
 // readLists reads what only the file can say. The variable QG_VERSION wins over its versions.
 func (s *Settings) readLists(values map[string]value) error {
-	var errs [3]error
+	var errs [4]error
+	s.Apps, errs[3] = parseApps(values["apps"].list)
 	s.Waivers, errs[0] = parseWaivers(values["waivers"].list)
 	if given, listed := values["scenarios"]; listed {
 		s.Scenarios, errs[1] = parseList("scenarios", given.list, asIs)

@@ -56,6 +56,7 @@ type Settings struct {
 	UpgradeFrom Origin
 	Shard       Shard
 	Waivers     []verdict.Waiver
+	Apps        []App
 
 	// Warnings are about input that was ignored.
 	Warnings []string

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/quorumgate/quorumgate/internal/app"
 	"github.com/quorumgate/quorumgate/internal/phase"
 	"github.com/quorumgate/quorumgate/internal/rehearse"
 	"github.com/quorumgate/quorumgate/internal/results"
@@ -19,11 +20,7 @@ import (
 func Run(ctx context.Context) error {
 	p := &plan{}
 	target := run.Target{Name: "gate", Scenarios: []string{"gate"}, Plan: p.draw, Timeout: run.LongTimeout}
-	return run.Do(ctx, target, func(ctx context.Context, r *run.Run) error {
-		if err := scenario.RefuseStanding(ctx, r); err != nil {
-			return err
-		}
-		scenario.ClaimTemporary(r)
+	return scenario.OnFreshCluster(ctx, target, func(ctx context.Context, r *run.Run) error {
 		var problems []error
 		for _, share := range p.parts {
 			part := r.Part(share.version, share.folder)
@@ -45,7 +42,8 @@ func Run(ctx context.Context) error {
 }
 
 func standsAlone(name string) bool {
-	return name == rehearse.AuditName || name == rehearse.RehearsalName || name == phase.Scenario
+	_, err := scenario.Select(name)
+	return err != nil
 }
 
 // batches keeps the scenarios together, since they can share a cluster.
@@ -67,6 +65,11 @@ func (p *plan) play(ctx context.Context, r *run.Run, names []string) error {
 		return rehearse.Play(ctx, r, r.Settings.Definitions, p.definitions)
 	case phase.Scenario:
 		return phase.Play(ctx, r)
+	}
+	for _, a := range r.Settings.Apps {
+		if app.JobOf(a) == names[0] {
+			return app.Play(ctx, r, a, p.definitions)
+		}
 	}
 	scenarios, err := scenario.Select(strings.Join(names, ","))
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/quorumgate/quorumgate/internal/app"
 	"github.com/quorumgate/quorumgate/internal/config"
 	"github.com/quorumgate/quorumgate/internal/phase"
 	"github.com/quorumgate/quorumgate/internal/rehearse"
@@ -60,7 +61,7 @@ func (p *plan) draw(r *run.Run) error {
 		p.parts = append(p.parts, share)
 	}
 	if all == nil {
-		return errors.New("the gate has nothing to do: list scenarios in quorumgate.yaml, or set QG_DEFINITIONS")
+		return errors.New("the gate has nothing to do: list scenarios or apps in quorumgate.yaml, or set QG_DEFINITIONS")
 	}
 	if s.Shard.Of > len(all) {
 		return fmt.Errorf("QG_SHARD asks for %d shards, and the gate has jobs for only %d", s.Shard.Of, len(all))
@@ -77,7 +78,7 @@ func (p *plan) identity(s config.Settings, jobs []string) string {
 	for _, file := range p.definitions {
 		sum.Write(file.Digest[:])
 	}
-	fmt.Fprintln(sum, jobs, s.Shard.Of, s.Nodes, s.Image, s.Timing, s.Conf, s.MaxGap, s.UpgradeFrom, s.Waivers, os.Getenv("GITHUB_SHA"), os.Getenv("CI_COMMIT_SHA"))
+	fmt.Fprintln(sum, jobs, s.Shard.Of, s.Nodes, s.Image, s.Timing, s.Conf, s.MaxGap, s.UpgradeFrom, s.Waivers, s.Apps, os.Getenv("GITHUB_SHA"), os.Getenv("CI_COMMIT_SHA"))
 	return fmt.Sprintf("%.8x", sum.Sum(nil))
 }
 
@@ -107,6 +108,9 @@ func namesOf(s config.Settings) (names []string, _ error) {
 	}
 	if s.Definitions != "" {
 		names = append(names, rehearse.RehearsalName)
+	}
+	for _, a := range s.Apps {
+		names = append(names, app.JobOf(a))
 	}
 	return names, nil
 }

@@ -151,6 +151,8 @@ type Event struct {
 	Depth   *Depth           `json:"depth,omitempty"`
 	Measure *verdict.Measure `json:"measure,omitempty"`
 	Model   *topology.Model  `json:"model,omitempty"`
+	// Wire is set in what is recorded of a user's application.
+	Wire *Wire `json:"wire,omitempty"`
 }
 
 // Route is where a message is sent, and the queues that it is meant for.
@@ -192,6 +194,10 @@ const (
 type Fault struct {
 	Kind  FaultKind     `json:"kind"`
 	Nodes []quorum.Node `json:"nodes"`
+	// Connections are those of an application that it hits. They have Touched messages in flight, of which Messages are the first.
+	Connections []string    `json:"connections,omitempty"`
+	Touched     int         `json:"touched,omitempty"`
+	Messages    []MessageID `json:"messages,omitempty"`
 }
 
 // Raft is a queue's leader and term, as a majority of its members named them.

@@ -29,6 +29,8 @@ const (
 	RetriesBackOff          Guarantee = "retries-back-off"
 	ReplayIsFaithful        Guarantee = "replay-is-faithful"
 	MetricsAgree            Guarantee = "metrics-agree"
+	// ClientsReturn is claimed of an application alone.
+	ClientsReturn Guarantee = "clients-return"
 	// TopologyIsSound is the claim of an audit, and QueuesSurvive that of a rehearsal.
 	TopologyIsSound Guarantee = "topology-is-sound"
 	QueuesSurvive   Guarantee = "queues-survive"
@@ -64,6 +66,7 @@ const (
 	RetriesSpanFault   Proof = "retries-span-fault"
 	ParkedReturn       Proof = "parked-return"
 	PublishersBlocked  Proof = "publishers-blocked"
+	AppExercised       Proof = "app-exercised"
 )
 
 // Run identifies one invocation of a target.
@@ -108,6 +111,7 @@ type Header struct {
 	Waivers []verdict.Waiver `json:"waivers,omitempty"`
 	// Sample is set if a rehearsal took on only some of the file's queues.
 	Sample *Sample `json:"sample,omitempty"`
+	App    *App    `json:"app,omitempty"`
 	// Halves are judged apart, each by its own events.
 	Halves []Half `json:"halves,omitempty"`
 	// Schedule names the faults that the seed chose.

@@ -149,7 +149,7 @@ func (e Event) validate() error {
 	switch e.Kind {
 	case DeadLetter:
 		complete = e.Route != nil
-	case Topology:
+	case Topology, Declared:
 		complete = e.Model != nil && e.Model.Whole()
 	case Publish, Confirm, Refuse, Unknown:
 		complete = e.ID != ""
@@ -168,7 +168,9 @@ func (e Event) validate() error {
 	case Skip, Unexercised:
 		complete = e.Reason != ""
 	case Deliver, Ack, Reject, Requeue, WorkFailed, Handled: // a stranger's message may have no id
-	case Subscribe, Die, Tally, Blocked:
+	case Connect, Break, Close, Cancel, Withheld, Abandoned, BadTag, RolledBack, Foreign, Malformed, Exit:
+		complete = e.Wire != nil
+	case Subscribe, Die, Tally, Blocked, Emptied, Recovered, Overdue, Stopping:
 	case Struck, Elected, Effect, Heal, Restored, Healed, Split, TrafficOn, TrafficOff, Lapse, Stall, Batch, Gone, End:
 	default:
 		return fmt.Errorf("%q is no known event", e.Kind)

@@ -3,6 +3,7 @@ package history
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -104,7 +105,7 @@ func (w *Writer) Record(events ...Event) error {
 	defer w.mu.Unlock()
 	now := w.openedAt + Offset(time.Since(w.opened).Microseconds())
 	for i := range events {
-		events[i].At, events[i].Half, events[i].VHost = now, w.half, w.vhost
+		events[i].At, events[i].Half, events[i].VHost = now, w.half, cmp.Or(events[i].VHost, w.vhost)
 		if err := w.lines.Encode(&events[i]); err != nil {
 			return fmt.Errorf("recording the history: %w", err)
 		}

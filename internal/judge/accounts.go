@@ -12,6 +12,7 @@ import (
 // queue holds the accounts of the messages that were sent to one queue.
 type queue struct {
 	name    string
+	ref     topology.Ref
 	members int
 	nodes   []quorum.Node
 	// main is the queue itself, or the one that a side queue serves.
@@ -30,6 +31,7 @@ type queue struct {
 	// badDrain says why the last claim of a drain did not hold.
 	badDrain string
 	trial    trial
+	use      use
 }
 
 // account is what happened to one message in one queue.
@@ -37,11 +39,12 @@ type account struct {
 	id        history.MessageID
 	publisher unique.Handle[string]
 	// node and at are those of the first confirm, or until then of the first publish.
-	node   unique.Handle[quorum.Node]
-	at     history.Offset
-	work   *work
-	digest history.Digest
-	number int32
+	node    unique.Handle[quorum.Node]
+	at      history.Offset
+	work    *work
+	passage *passage
+	digest  history.Digest
+	number  int32
 	// unanswered counts the attempts with neither a confirm nor a refusal.
 	unanswered int32
 	// arrived has a bit for each attempt that was delivered, and fresh for each that was so with no redelivered flag.
@@ -63,7 +66,7 @@ func (l *ledger) queue(vhost, name string) *queue {
 	ref := topology.Ref{VHost: vhost, Name: name}
 	q := l.byName[ref]
 	if q == nil {
-		q = &queue{name: name, members: l.header.Cluster.Nodes, byID: map[history.MessageID]*account{}}
+		q = &queue{name: name, ref: ref, members: l.header.Cluster.Nodes, byID: map[history.MessageID]*account{}}
 		q.main, l.byName[ref] = q, q
 		l.queues = append(l.queues, q)
 	}
@@ -91,6 +94,9 @@ func (l *ledger) destinations(e history.Event, yield func(*queue)) {
 	if e.Route == nil {
 		yield(l.queue(e.VHost, e.Queue))
 		return
+	}
+	if len(e.Route.Queues) == 0 && l.app != nil {
+		yield(l.queue(e.VHost, nowhere))
 	}
 	for _, name := range e.Route.Queues {
 		yield(l.queue(e.VHost, name))

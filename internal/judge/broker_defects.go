@@ -19,7 +19,9 @@ func (l *ledger) brokerPredates(release string) bool {
 
 // knownCauseOfLoss is the remedy for a loss that fits a known defect, or empty.
 func (l *ledger) knownCauseOfLoss() string {
-	oldLeaderReturned := slices.ContainsFunc(l.faults, func(f *fault) bool { return f.replacedLeader() && f.heal != nil })
+	oldLeaderReturned := slices.ContainsFunc(l.faults, func(f *fault) bool {
+		return f.struck(f.before.Leader) && f.heal != nil && (f.replacedLeader() || f.heal.healed != nil && raftOf(*f.heal.healed).Leader != f.before.Leader)
+	})
 	if !oldLeaderReturned || !l.brokerPredates("4.0.7") {
 		return ""
 	}

@@ -20,7 +20,9 @@ func (l *ledger) closeQueue(e history.Event) {
 			return
 		}
 	}
-	q.closing = &e
+	if q.closing = &e; l.app != nil { // its messages may yet turn up in any other queue
+		return
+	}
 	for _, keeper := range []*queue{q, q.main} {
 		if !keeper.closed() {
 			continue
@@ -46,7 +48,7 @@ func (q *queue) closed() bool {
 // undrained doubts each queue that is not closed. Only then can anything be said of what never turned up.
 func (l *ledger) undrained() (doubts []verdict.Finding) {
 	for _, q := range l.queues {
-		if !q.closed() {
+		if !q.closed() && (l.app == nil || q.name != nowhere && len(q.accounts) > 0) {
 			doubts = append(doubts, l.doubt("not-drained",
 				fmt.Sprintf("queue %s is not proven drained: %s", q.name, cmp.Or(q.badDrain, "it was not read to its end")),
 				"A drain needs a majority of the members up, and no other consumer.")...)

@@ -32,6 +32,10 @@ func (l *ledger) isUnhandled(q *queue, a *account) bool {
 
 // countWork counts the damage that shows only once the history has ended.
 func (l *ledger) countWork() {
+	if l.app != nil {
+		l.assessApp()
+		return
+	}
 	for q, a := range l.eachAccount {
 		if l.isUnhandled(q, a) {
 			l.counts.Unhandled++

@@ -3,6 +3,7 @@ package judge
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/quorumgate/quorumgate/internal/history"
 	"github.com/quorumgate/quorumgate/internal/quorum"
@@ -40,7 +41,9 @@ type heal struct {
 func (l *ledger) inject(e history.Event) {
 	q := l.queue(e.VHost, e.Queue)
 	f := &fault{Fault: *e.Fault, queue: q, at: e.At, before: raftOf(e), backlog: q.awaited + q.failing, inFlight: l.inFlight}
-	l.faults = append(l.faults, f)
+	if l.faults = append(l.faults, f); l.app != nil {
+		f.inFlight = f.Touched
+	}
 	size := l.header.Cluster.Nodes
 	if f.spare = size - len(l.away()) - quorum.Majority(size); f.spare < 0 || f.Kind == history.Alarm {
 		l.gaps.loseMajority(e.At)
@@ -92,7 +95,9 @@ func (l *ledger) inForce() []*fault {
 func (l *ledger) away() []quorum.Node {
 	var nodes []quorum.Node
 	for _, f := range l.inForce() {
-		nodes = append(nodes, f.Nodes...)
+		if !f.Kind.OnConnection() {
+			nodes = append(nodes, f.Nodes...)
+		}
 	}
 	slices.Sort(nodes)
 	return slices.Compact(nodes)
@@ -126,4 +131,9 @@ func (f *fault) bit() bool {
 	return f.proven && (!electionDue || f.replacedLeader())
 }
 
-func (f *fault) String() string { return fmt.Sprintf("%s of %s", f.Kind, quorum.Join(f.Nodes)) }
+func (f *fault) String() string {
+	if f.Kind.OnConnection() {
+		return fmt.Sprintf("%s of %s", f.Kind, strings.Join(f.Connections, ", "))
+	}
+	return fmt.Sprintf("%s of %s", f.Kind, quorum.Join(f.Nodes))
+}

@@ -56,7 +56,11 @@ func (l *ledger) example(id history.MessageID, kind history.Kind, node quorum.No
 }
 
 func (l *ledger) exampleOf(e history.Event) verdict.Example {
-	return l.example(e.ID, e.Kind, e.Node, e.At)
+	example := l.example(e.ID, e.Kind, e.Node, e.At)
+	if e.Wire != nil {
+		example.Connection = e.Client
+	}
+	return example
 }
 
 // firstSeen is an example by the first that is known of the message, once it was sent.

@@ -34,6 +34,15 @@ var guarantees = map[history.Guarantee]check{
 	history.QueuesSurvive:           queuesSurvive,
 }
 
+// appGuarantees are the same promises, as far as a tap can see an application keep them.
+var appGuarantees = map[history.Guarantee]check{
+	history.SentIsStored:         harmBy(verdict.NeverResent),
+	history.ConfirmedIsDelivered: harmBy(verdict.ConfirmedLost),
+	history.DeliveredIsHandled:   harmBy(verdict.AutoAckLoss, verdict.StaleAck, verdict.EffectMissing),
+	history.OneEffectPerMessage:  oneEffectInApp,
+	history.ClientsReturn:        clientsReturn,
+}
+
 var proofs = map[history.Proof]check{
 	history.LeaderReplaced:     leaderReplaced,
 	history.DrainedBySurvivors: drainedBySurvivors,
@@ -59,6 +68,7 @@ var proofs = map[history.Proof]check{
 	history.RetriesSpanFault:   retriesSpanFault,
 	history.ParkedReturn:       parkedReturn,
 	history.PublishersBlocked:  publishersBlocked,
+	history.AppExercised:       appExercised,
 }
 
 // History judges one history. Its only error is the first that events yields.
@@ -78,7 +88,11 @@ func History(header history.Header, events iter.Seq2[history.Event, error]) (ver
 
 func (l *ledger) judge() verdict.Scenario {
 	l.countWork()
-	findings := slices.Concat(runChecks(l, guarantees, l.header.Guarantees), runChecks(l, proofs, l.header.Proofs), l.warnings)
+	checks := guarantees
+	if l.app != nil {
+		checks = appGuarantees
+	}
+	findings := slices.Concat(runChecks(l, checks, l.header.Guarantees), runChecks(l, proofs, l.header.Proofs), l.warnings)
 	findings = asControl(l, findings)
 	if unsound := soundness(l); unsound != nil {
 		// Damage stands, but the other doubts only follow from this one.

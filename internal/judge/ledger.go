@@ -37,21 +37,31 @@ type ledger struct {
 	model    topology.Model
 	// rehearsed is the report on each queue of the model, once that is judged.
 	rehearsed []verdict.Queue
-	upgrades  []history.Event
-	course    course
-	warnings  []verdict.Finding
-	end       *history.Event
+	// app is set if the history is of a user's application.
+	app      *application
+	upgrades []history.Event
+	course   course
+	warnings []verdict.Finding
+	end      *history.Event
 	// contradiction is the first thing that no real run could have recorded.
 	contradiction string
 }
 
 func newLedger(header history.Header) *ledger {
-	return &ledger{header: header, byName: map[topology.Ref]*queue{}, furthest: map[route]int32{}}
+	l := &ledger{header: header, byName: map[topology.Ref]*queue{}, furthest: map[route]int32{}}
+	if header.App != nil {
+		l.app = newApplication(len(header.App.Commands))
+	}
+	return l
 }
 
 func (l *ledger) enter(e history.Event) {
 	if l.end != nil {
 		l.contradict("a %q event follows the end", e.Kind)
+	}
+	if l.app != nil && l.enterApp(&e) {
+		l.followCourse(e)
+		return
 	}
 	switch e.Kind {
 	case history.Publish:

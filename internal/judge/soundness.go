@@ -17,7 +17,7 @@ func soundness(l *ledger) []verdict.Finding {
 		return l.doubt("history-inconsistent", "the history contradicts itself: "+l.contradiction, again)
 	case len(l.header.Guarantees) == 0 || l.header.Cluster.Nodes < 1:
 		return l.doubt("history-inconsistent", "the header names no guarantee, or no cluster", again)
-	case l.counts.Confirmed == 0 && !l.isAudit() && (len(l.model.Queues) > 0 || !l.claims(history.QueuesSurvive)):
+	case l.counts.Confirmed == 0 && l.app == nil && !l.isAudit() && (len(l.model.Queues) > 0 || !l.claims(history.QueuesSurvive)):
 		return l.doubt("nothing-confirmed", "no message was confirmed, so nothing was put to the test", again)
 	}
 	return nil

@@ -25,6 +25,9 @@ func summarize(l *ledger, findings []verdict.Finding) verdict.Scenario {
 	for _, guarantee := range l.header.Guarantees {
 		s.Guarantees = append(s.Guarantees, string(guarantee))
 	}
+	if l.app != nil {
+		l.summarizeApp(&s)
+	}
 	for _, f := range l.faults {
 		s.Faults = append(s.Faults, f.summary())
 	}
@@ -46,7 +49,10 @@ func (f *fault) summary() verdict.Fault {
 		Kind: string(f.Kind), Node: string(f.Nodes[0]), Proven: f.proven, InFlight: f.inFlight,
 		LeaderBefore: string(f.before.Leader), TermBefore: f.before.Term,
 		LeaderAfter: string(f.after.Leader), TermAfter: f.after.Term,
-		Election: millis(f.election),
+		Election: millis(f.election), Connections: f.Connections,
+	}
+	for _, id := range f.Messages {
+		s.Messages = append(s.Messages, string(id))
 	}
 	for _, node := range f.Nodes {
 		s.Nodes = append(s.Nodes, string(node))

@@ -50,6 +50,10 @@ func (l *ledger) noteRead(q *queue, a *account) {
 
 // deadLetter makes each queue on the route owe the message, as if it had confirmed it.
 func (l *ledger) deadLetter(e history.Event) {
+	if l.app != nil {
+		l.contradict("an application's history has a %q event", e.Kind)
+		return
+	}
 	source := l.queue(e.VHost, e.Queue)
 	if source.trial.deadLettered++; len(e.Route.Queues) == 0 {
 		source.trial.dropped.add(l.exampleOf(e))

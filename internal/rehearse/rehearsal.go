@@ -66,7 +66,7 @@ func (p *rehearsal) each(ctx context.Context, work func(*subject, context.Contex
 }
 
 func (p *rehearsal) load(ctx context.Context) error {
-	refused, err := load(ctx, p.cluster, p.model)
+	refused, err := p.cluster.Load(ctx, p.model)
 	if err != nil {
 		return err
 	}
@@ -141,7 +141,7 @@ func (p *rehearsal) deadLetterRoute(s *subject) *history.Route {
 		headers[death+"reason"], headers[death+"queue"], headers[death+"exchange"] = "rejected", s.model.Name, s.doomed.To.Exchange
 	}
 	exchange, m := deadLetterOf(s.model, topology.Message{Key: s.doomed.To.Key, Headers: headers})
-	route := &history.Route{Exchange: exchange.Name, Key: m.Key, Queues: namesOf(p.router, exchange, m)}
+	route := &history.Route{Exchange: exchange.Name, Key: m.Key, Queues: p.router.Names(exchange, m)}
 	switch stranded := audit.StrandsDeadLetters(p.whole, s.model); {
 	case len(route.Queues) > 0, stranded && !s.model.DeadLetter.AtLeastOnce:
 		return route

@@ -107,16 +107,6 @@ func Address(exchange string, m topology.Message) broker.Address {
 	return to
 }
 
-// namesOf lists the queues that a message reaches, each once.
-func namesOf(router *topology.Router, exchange topology.Ref, m topology.Message) []string {
-	names := []string{}
-	for q := range router.Route(exchange, m) {
-		names = append(names, q.Name)
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
 func (r route) forTraffic(router *topology.Router) traffic.Route {
-	return traffic.Route{Address: Address(r.exchange.Name, r.Message), Queues: namesOf(router, r.exchange, r.Message)}
+	return traffic.Route{Address: Address(r.exchange.Name, r.Message), Queues: router.Names(r.exchange, r.Message)}
 }

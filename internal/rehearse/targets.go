@@ -39,13 +39,7 @@ func RecordAudit(r *run.Run, files []topology.File) error {
 func Run(ctx context.Context, path string) error {
 	files, invalid := topology.Read(path)
 	target := run.Target{Name: RehearsalName, Scenarios: []string{RehearsalName}, Timeout: run.LongTimeout, Invalid: invalid}
-	return run.Do(ctx, target, func(ctx context.Context, r *run.Run) error {
-		if err := scenario.RefuseStanding(ctx, r); err != nil {
-			return err
-		}
-		scenario.ClaimTemporary(r)
-		return Play(ctx, r, path, files)
-	})
+	return scenario.OnFreshCluster(ctx, target, func(ctx context.Context, r *run.Run) error { return Play(ctx, r, path, files) })
 }
 
 // Play rehearses files on a cluster of its own making. The run must have claimed that.
@@ -53,12 +47,9 @@ func Play(ctx context.Context, r *run.Run, path string, files []topology.File) e
 	if model := modelFor(r.Settings, files); len(model.Queues) == 0 {
 		return recordModel(r, RehearsalName, model, history.QueuesSurvive)
 	}
-	image, err := scenario.FindImage(ctx, r)
-	if err != nil {
-		return err
-	}
-	err = await.Safely(func() error { return stage(ctx, r, image, path, files) })
-	return errors.Join(err, run.Regardless(ctx, func(ctx context.Context) error { return scenario.SaveLogs(ctx, r, RehearsalName, err != nil) }))
+	return scenario.Alone(ctx, r, RehearsalName, cluster.SpecOf(r.Settings), func(c *cluster.Cluster, described history.Cluster) error {
+		return stage(ctx, r, c, described, path, files)
+	})
 }
 
 func versionOf(s config.Settings) string { return string(cmp.Or(s.Version, config.DefaultVersion)) }
@@ -83,12 +74,7 @@ func recordModel(r *run.Run, name string, model *topology.Model, claim history.G
 	return log.End(log.RecordModel(model))
 }
 
-func stage(ctx context.Context, r *run.Run, image, path string, files []topology.File) error {
-	c, described, err := scenario.Boot(ctx, r, cluster.SpecOf(r.Settings), image)
-	if err != nil {
-		return err
-	}
-	defer c.Close()
+func stage(ctx context.Context, r *run.Run, c *cluster.Cluster, described history.Cluster, path string, files []topology.File) (err error) {
 	whole := topology.Build(files, topology.Target{Version: described.Broker, Nodes: c.Size})
 	header := headerOf(r, RehearsalName, described, history.QueuesSurvive, history.NothingUnexpected)
 	header.Repeat = r.Settings.RepeatCommand(RehearsalName, path)

@@ -115,6 +115,9 @@ func facts(s verdict.Scenario) []string {
 		return nil
 	}
 	var facts []string
+	for i, command := range s.Commands {
+		facts = append(facts, fmt.Sprintf("app%d: %s", i+1, command))
+	}
 	if s.Halves == nil {
 		facts = append(facts, counts(s))
 	}
@@ -161,12 +164,16 @@ func gap(s verdict.Scenario) string {
 
 func fault(f verdict.Fault) string {
 	text := fmt.Sprintf("%s of %s", f.Kind, strings.Join(f.Nodes, ", "))
+	if f.Connections != nil {
+		text += " (" + strings.Join(f.Connections, ", ") + ")"
+	}
 	if f.InFlight > 0 {
 		text += fmt.Sprintf(" with %d in flight", f.InFlight)
 	}
 	switch {
 	case !f.Proven:
 		return text + ": no effect was proven"
+	case f.LeaderBefore == "": // it was aimed at no queue
 	case f.LeaderAfter == "":
 		text += ": no leader was elected"
 	case f.TermAfter == f.TermBefore:

@@ -2,8 +2,10 @@ package scenario
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
+	"github.com/quorumgate/quorumgate/internal/await"
 	"github.com/quorumgate/quorumgate/internal/cluster"
 	"github.com/quorumgate/quorumgate/internal/config"
 	"github.com/quorumgate/quorumgate/internal/history"
@@ -11,6 +13,34 @@ import (
 	"github.com/quorumgate/quorumgate/internal/quorum"
 	"github.com/quorumgate/quorumgate/internal/run"
 )
+
+// OnFreshCluster runs a target whose work makes clusters for itself alone, which go when it ends.
+func OnFreshCluster(ctx context.Context, target run.Target, work func(context.Context, *run.Run) error) error {
+	return run.Do(ctx, target, func(ctx context.Context, r *run.Run) error {
+		if err := RefuseStanding(ctx, r); err != nil {
+			return err
+		}
+		ClaimTemporary(r)
+		return work(ctx, r)
+	})
+}
+
+// Alone boots a cluster for the work of one job, and saves the brokers' logs after it.
+func Alone(ctx context.Context, r *run.Run, job string, spec cluster.Spec, work func(*cluster.Cluster, history.Cluster) error) error {
+	image, err := FindImage(ctx, r)
+	if err != nil {
+		return err
+	}
+	err = await.Safely(func() error {
+		c, described, err := Boot(ctx, r, spec, image)
+		if err != nil {
+			return err
+		}
+		defer c.Close()
+		return work(c, described)
+	})
+	return errors.Join(err, run.Regardless(ctx, func(ctx context.Context) error { return SaveLogs(ctx, r, job, err != nil) }))
+}
 
 // RefuseStanding is an error if a cluster stands under the run's name. Someone may be debugging it.
 func RefuseStanding(ctx context.Context, r *run.Run) error {

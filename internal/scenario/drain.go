@@ -58,7 +58,7 @@ func (s Stage) readThrough(ctx context.Context, marker history.MessageID) (_ quo
 	if err != nil {
 		return "", err
 	}
-	consumer := &traffic.Consumer{Client: client, Reading: s.reading, Marker: marker}
+	consumer := &traffic.Consumer{Client: client, Reading: s.Reading, Marker: marker}
 	if s.Queue.Shape.Type == cluster.Stream && consumer.From == nil {
 		consumer.From = new(int64)
 	}

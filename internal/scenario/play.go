@@ -100,7 +100,7 @@ func (p *play) openEffects(ctx context.Context) (err error) {
 		name = p.half + "-" + name
 	}
 	p.effects, err = inbox.Create(ctx, filepath.Join(p.LogDir, name), p.setup.Working.Guard)
-	p.reading.Effects = p.effects
+	p.Reading.Effects = p.effects
 	return err
 }
 

@@ -20,8 +20,8 @@ type Stage struct {
 	fault.Scene
 	// via is the node that new clients try first, if it matters.
 	via quorum.Node
-	// reading is what the drain makes of the messages that it finds.
-	reading traffic.Reading
+	// Reading is what the drain makes of the messages that it finds.
+	Reading traffic.Reading
 }
 
 // NewStage sets the stage of the named scenario.
@@ -55,7 +55,7 @@ func (s Stage) declareOn(ctx context.Context, home *cluster.Node, serves string)
 
 // on is the same stage around another queue.
 func (s Stage) on(queue cluster.Queue) Stage {
-	s.Queue, s.reading = queue, traffic.Reading{}
+	s.Queue, s.Reading = queue, traffic.Reading{}
 	return s
 }
 

@@ -152,7 +152,7 @@ func drain(ctx context.Context, p *play) error {
 	}
 	for _, q := range p.setup.Others {
 		stage := p.on(p.queue(q))
-		stage.reading.Parked = q.Purpose == parking
+		stage.Reading.Parked = q.Purpose == parking
 		if _, err := stage.Drain(ctx, history.MessageID("marker-"+q.Name)); err != nil {
 			return err
 		}

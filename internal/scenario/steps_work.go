@@ -195,7 +195,7 @@ func readStream(againFrom int64) Step {
 		consumer := &traffic.Consumer{Client: client, Reading: traffic.Reading{From: new(int64)}}
 		reading := await.Go(ctx, consumer.Run)
 		err = awaitProgress(ctx, "the stream to be read", reading, consumer, func(now traffic.Progress) bool { return now.Received >= p.sent })
-		p.reading.From, p.reading.ForgetsOffset = &againFrom, p.setup.ForgetsOffset
+		p.Reading.From, p.Reading.ForgetsOffset = &againFrom, p.setup.ForgetsOffset
 		return errors.Join(err, reading.Stop())
 	}
 }

@@ -1,6 +1,9 @@
 package topology
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Model is a topology as a broker would have it. Its JSON form holds no secret.
 type Model struct {
@@ -21,6 +24,11 @@ type Model struct {
 type Ref struct {
 	VHost string `json:"vhost"`
 	Name  string `json:"name"`
+}
+
+// Compare orders by vhost, and then by name.
+func (r Ref) Compare(other Ref) int {
+	return cmp.Or(cmp.Compare(r.VHost, other.VHost), cmp.Compare(r.Name, other.Name))
 }
 
 // Kind is what a Ref names.
@@ -71,6 +79,8 @@ type Queue struct {
 	Type       QueueType `json:"type"`
 	Transient  bool      `json:"transient,omitempty"`
 	AutoDelete bool      `json:"auto_delete,omitempty"`
+	// Exclusive is set only for a queue that a client declares.
+	Exclusive bool `json:"exclusive,omitempty"`
 	// Members is how many nodes it asks for.
 	Members int `json:"members"`
 	// SyncsMirrors is true if a new mirror is given what the queue holds.
@@ -90,6 +100,9 @@ type Queue struct {
 
 	arguments Object
 }
+
+// Temporary is true for a queue that goes with its consumers.
+func (q *Queue) Temporary() bool { return q.AutoDelete || q.Exclusive }
 
 // DeadLetter is where a queue sends what it gives up on.
 type DeadLetter struct {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"iter"
 	"reflect"
+	"slices"
 	"strings"
 )
 
@@ -24,6 +25,7 @@ type Router struct {
 	from      map[Ref][]*Binding
 	into      map[end][]*Binding
 	tries     map[Ref]*trie
+	byHeaders bool
 }
 
 // end is what a binding leads to.
@@ -47,6 +49,7 @@ func NewRouter(m *Model) *Router {
 	for _, b := range m.Bindings {
 		source, to := Ref{b.VHost, b.Source}, end{b.Ref, b.ToExchange}
 		r.from[source], r.into[to] = append(r.from[source], b), append(r.into[to], b)
+		r.byHeaders = r.byHeaders || len(b.Arguments) > 0
 	}
 	return r
 }
@@ -93,6 +96,19 @@ func (r *Router) Route(exchange Ref, m Message) iter.Seq[*Queue] {
 			}
 		}
 	}
+}
+
+// ReadsHeaders is false if no message's headers make a difference to its route.
+func (r *Router) ReadsHeaders() bool { return r.byHeaders }
+
+// Names lists the queues that a message reaches, each once.
+func (r *Router) Names(exchange Ref, m Message) []string {
+	names := []string{}
+	for q := range r.Route(exchange, m) {
+		names = append(names, q.Name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // pass takes a message through one exchange. It is false once yield wants no more.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"sync"
+	"time"
 
 	"github.com/quorumgate/quorumgate/internal/broker"
 	"github.com/quorumgate/quorumgate/internal/history"
@@ -11,8 +12,12 @@ import (
 	"github.com/quorumgate/quorumgate/internal/quorum"
 )
 
-// Prefetch is how many deliveries a consumer that is not held back may have unacked.
-const Prefetch = 512
+const (
+	// Prefetch is how many deliveries a consumer that is not held back may have unacked, and AckBatch how many it acks at once.
+	Prefetch       = 512
+	AckBatch       = 64
+	gatherPatience = 5 * time.Millisecond
+)
 
 // Consumer takes messages with manual acks, and goes to the next node when its connection ends.
 type Consumer struct {
@@ -38,6 +43,8 @@ type Reading struct {
 	// From is the offset at which it means to start in a stream. With ForgetsOffset, it does not say so.
 	From          *int64
 	ForgetsOffset bool
+	// Identify is set for messages that are not ours. It names them, and their bodies are not checked.
+	Identify func(id string, body []byte) history.MessageID
 }
 
 // Progress is how far a consumer has got.
@@ -103,6 +110,12 @@ func (c *Consumer) serve(ctx context.Context, receiver *broker.Receiver) error {
 		if ended != nil {
 			return nil
 		}
+		if c.credit == nil {
+			batch = receiver.Gather(batch, AckBatch, gatherPatience)
+		}
+		for i := 0; i < len(batch) && c.Identify != nil; i++ {
+			batch[i].ID = string(c.Identify(batch[i].ID, batch[i].Body))
+		}
 		if err := c.record(receiver.Node, batch); err != nil {
 			return err
 		}
@@ -167,7 +180,7 @@ func (c *Consumer) settle(ctx context.Context, receiver *broker.Receiver, batch 
 	var acks []history.Event
 	var lastIntact broker.Delivery
 	for _, d := range batch {
-		if !intact(d.Message) {
+		if c.Identify == nil && !intact(d.Message) {
 			if receiver.Reject(ctx, d) != nil {
 				return settled, false
 			}

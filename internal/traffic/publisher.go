@@ -23,6 +23,9 @@ type Publishing struct {
 	// Window is zero for the usual one.
 	Window   int
 	BodySize int
+	// Body, if set, makes the bodies in place of our own, which any reader can check.
+	Body        func(history.MessageID) []byte
+	ContentType string
 }
 
 // Route is an address, and the queues that a message to it is meant for.
@@ -190,6 +193,9 @@ func (p *Publisher) accept(id history.MessageID, more bool) {
 	l := letter{Message: broker.Message{
 		ID: string(id), Body: bodyOf(string(id), p.BodySize), To: broker.Address{Key: p.Queue}, Transient: p.Transient, Optional: p.NotMandatory,
 	}}
+	if p.Body != nil {
+		l.Body, l.ContentType = p.Body(id), p.ContentType
+	}
 	if len(p.Routes) > 0 {
 		route := p.Routes[p.accepted%len(p.Routes)]
 		l.To, l.route = route.Address, &history.Route{Exchange: route.Exchange, Key: route.Key, Queues: route.Queues}

@@ -35,6 +35,12 @@ const (
 	BackoffBroken     Rule = "backoff-broken"
 	ReplayDiffers     Rule = "replay-differs"
 	MetricsDisagree   Rule = "metrics-disagree"
+
+	NeverResent       Rule = "never-resent"
+	AutoAckLoss       Rule = "auto-ack-loss"
+	NeverReconnected  Rule = "never-reconnected"
+	NeverResubscribed Rule = "never-resubscribed"
+	StaleAck          Rule = "stale-ack"
 )
 
 // Finding is one thing that the judge has to say.
@@ -64,6 +70,8 @@ type Example struct {
 	Event string    `json:"event"`
 	Node  string    `json:"node"`
 	Time  time.Time `json:"time"`
+	// Connection is set for a message of the user's application.
+	Connection string `json:"connection,omitempty"`
 }
 
 // OutcomeOf is the verdict that findings add up to.

@@ -77,6 +77,8 @@ type Scenario struct {
 	// Repeat is a command that repeats the run and keeps its cluster.
 	Repeat   string    `json:"repeat,omitempty"`
 	Measures []Measure `json:"measures,omitempty"`
+	// Commands are those of the user's application. The connections of the first are app1#1, app1#2 and so on.
+	Commands []string `json:"commands,omitempty"`
 	// Topology is set for an audit or a rehearsal of the user's definitions.
 	Topology *Topology `json:"topology,omitempty"`
 	// Halves are the set-ups that the scenario compares. Its own counts and findings are the sum of theirs.
@@ -219,6 +221,9 @@ type Fault struct {
 	TermAfter    uint64 `json:"term_after"`
 	// InFlight counts the publishes that were waiting for an answer when the fault began.
 	InFlight int `json:"in_flight"`
+	// Connections are those of an application that it hit. InFlight then counts their deliveries too, and Messages names the first.
+	Connections []string `json:"connections,omitempty"`
+	Messages    []string `json:"messages,omitempty"`
 	// Election runs from the start of the fault until a majority was seen to name a new leader.
 	Election Millis `json:"election_ms,omitempty"`
 	// CatchUp runs from the start of the heal until every member was seen in step, a restart included.

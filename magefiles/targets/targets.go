@@ -8,6 +8,7 @@ import (
 
 	"github.com/magefile/mage/mg"
 
+	"github.com/quorumgate/quorumgate/internal/app"
 	"github.com/quorumgate/quorumgate/internal/features"
 	"github.com/quorumgate/quorumgate/internal/gate"
 	"github.com/quorumgate/quorumgate/internal/phase"
@@ -28,7 +29,7 @@ func Verify(ctx context.Context) error {
 }
 
 // Gate runs all that quorumgate.yaml asks of a release, and gives one verdict.
-// That is its versions times its scenarios, with an audit and a rehearsal of QG_DEFINITIONS. QG_SHARD=2/4 runs a share.
+// That is its versions times its scenarios, its apps, and an audit and a rehearsal of QG_DEFINITIONS. QG_SHARD=2/4 runs a share.
 func Gate(ctx context.Context) error { return gate.Run(ctx) }
 
 // Cluster (phase 1) starts the brokers and leaves them standing.
@@ -98,6 +99,10 @@ func Audit(ctx context.Context, file string) error { return rehearse.Audit(ctx, 
 // Rehearse <file> loads a definitions file into a cluster, kills each node and then all, and reports on every queue.
 // It never loads the file's users, shovels or federation links.
 func Rehearse(ctx context.Context, file string) error { return rehearse.Run(ctx, file) }
+
+// App <command> judges whether your own application loses messages when its connections and nodes fail.
+// It runs a shell command with AMQP_URL and AMQP_URLS set, or else the app of that name in quorumgate.yaml.
+func App(ctx context.Context, command string) error { return app.Run(ctx, command) }
 
 // Judge <dir> gives the verdict again from the histories saved in a results folder, with no Docker.
 // It merges a folder of several, such as the shards of a gate.

@@ -1,0 +1,183 @@
+package e2e_test
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/quorumgate/quorumgate/internal/await"
+	"github.com/quorumgate/quorumgate/internal/verdict"
+)
+
+// Clients share a cluster here, each with a queue of its own. `mage examples` runs the two tests of the examples ten times.
+
+// appLab has the Go examples compiled into its folder, and the others in $PY and $QUIRK.
+func appLab(t *testing.T, settings string) lab {
+	t.Parallel()
+	l := newLab(t, "PY="+filepath.Join(checkout, "examples/apps/python"), "QUIRK=/usr/bin/python3 "+filepath.Join(checkout, "internal/e2e/testdata/quirks.py"))
+	l.start("go", "-C", checkout, "build", "-o", l.dir, "./examples/apps/go/...").want(0)
+	l.write("quorumgate.yaml", settings)
+	return l
+}
+
+// wantFindings wants exactly these, as "rule subject", among those of one severity.
+func (l lab) wantFindings(s verdict.Scenario, severity verdict.Severity, want ...string) {
+	l.Helper()
+	var got []string
+	for _, f := range s.Findings {
+		if subject, _, _ := strings.Cut(f.Subject, " ("); f.Severity == severity {
+			got = append(got, string(f.Rule)+" "+subject)
+		}
+	}
+	if got = slices.Compact(slices.Sorted(slices.Values(got))); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+		l.Fatalf("the findings are %q, want %q: %+v", got, want, s.Findings)
+	}
+}
+
+// wantFaults wants the command with that number to have met each kind of fault.
+func (l lab) wantFaults(s verdict.Scenario, command int, kinds ...string) {
+	l.Helper()
+	own := func(connection string) bool { return strings.HasPrefix(connection, fmt.Sprintf("app%d#", command)) }
+	for _, kind := range kinds {
+		if !slices.ContainsFunc(s.Faults, func(f verdict.Fault) bool { return f.Kind == kind && slices.ContainsFunc(f.Connections, own) }) {
+			l.Fatalf("command %d met no %s: %+v", command, kind, s.Faults)
+		}
+	}
+}
+
+func TestExamplesThatAreCarefulPass(t *testing.T) {
+	l := appLab(t, `
+scenarios: []
+apps:
+  - name: careful
+    commands:
+      - QUEUE=go ./careful-publisher
+      - QUEUE=go ./careful-consumer
+      - /usr/bin/python3 $PY/careful_publisher.py
+      - /usr/bin/python3 $PY/careful_consumer.py
+    effects: cat $QUORUMGATE_APP_DIR/effects && /usr/bin/python3 $PY/shipments.py
+`)
+	l.run("gate").want(0)
+	s := l.wantVerdict(verdict.Pass)
+	l.wantFindings(s, verdict.Warning)
+	for _, publisher := range []int{1, 3} {
+		l.wantFaults(s, publisher, "cut-before-broker", "cut-before-confirm", "silence", "kill")
+		l.wantFaults(s, publisher+1, "cut-in-delivery", "cut-before-ack", "silence", "kill")
+	}
+	if s.Name != "app-careful" || s.Counts.Effects == 0 || s.Counts.Duplicated == 0 {
+		t.Errorf("no duplicate was put to the consumers: %+v", s)
+	}
+	l.wantNothingLeft()
+}
+
+func TestExamplesThatAreNaiveFail(t *testing.T) {
+	l := appLab(t, `
+apps:
+  - name: naive
+    commands:
+      - QUEUE=go-out ./naive-publisher
+      - QUEUE=go-in ./naive-consumer
+      - QUEUE=python-out /usr/bin/python3 $PY/naive_publisher.py
+      - QUEUE=python-in /usr/bin/python3 $PY/naive_consumer.py
+    feed: [go-in, python-in]
+    effects: cat $QUORUMGATE_APP_DIR/effects
+`)
+	l.run("app", "naive").want(3, "StreamLostError")
+	s := l.wantVerdict(verdict.Fail)
+	l.wantFindings(s, verdict.Error,
+		"never-resent queue go-out", "auto-ack-loss queue go-in", "never-resent queue python-out", "never-reconnected app3", "effect-doubled queue python-in")
+	l.wantFindings(s, verdict.Warning, "no-confirms app1", "no-mandatory app1", "auto-ack app2", "no-confirms app3", "no-mandatory app3", "no-prefetch app4")
+	l.run("judge", l.out()).want(3, "auto-ack-loss")
+}
+
+func TestEachRuleOfAnApplicationFires(t *testing.T) {
+	l := appLab(t, `
+apps:
+  - name: faulty
+    url_variable: BROKER
+    recover: 12s
+    commands: [$QUIRK unroutable, $QUIRK transient, $QUIRK deaf, $QUIRK subscribes-once, $QUIRK late-acks, $QUIRK drops-some]
+    feed: [deaf, subscribes-once, late-acks, drops-some]
+    effects: sort -u $QUORUMGATE_APP_DIR/drops-some
+`)
+	l.run("app", "faulty").want(3, "no binding matched", "they were transient", "Turn heartbeats on")
+	l.wantFindings(l.wantVerdict(verdict.Fail), verdict.Error, "confirmed-lost no queue", "confirmed-lost queue transient",
+		"never-reconnected app3", "never-resubscribed app4", "stale-ack queue late-acks", "effect-missing queue drops-some")
+}
+
+func TestUnusualButSoundApplicationsPass(t *testing.T) {
+	l := appLab(t, `
+definitions: definitions.json
+apps:
+  - name: sound
+    url_variable: BROKER
+    restart: on-failure
+    commands: [echo $BROKER; $QUIRK finite, $QUIRK transactions, $QUIRK batch-acks, $QUIRK crashes, $QUIRK alike]
+    feed: [batch-acks, crashes]
+`)
+	l.write("definitions.json", `{"queues": [{"name": "dead", "durable": true, "arguments": {"x-queue-type": "quorum"}}], "policies": [
+		{"name": "park", "pattern": "^batch", "definition": {"dead-letter-exchange": "", "dead-letter-routing-key": "dead"}}]}`)
+	l.run("app", "sound").want(0, "messages-alike", "queues read: 6", "does not prove that failed publishes are sent again")
+	s := l.wantVerdict(verdict.Pass)
+	l.wantFaults(s, 2, "cut-before-broker", "cut-before-confirm")
+	l.wantFaults(s, 4, "cut-in-delivery", "cut-before-ack")
+	if output := l.read(l.out("app-sound", "command-1.log")); !regexp.MustCompile(`^amqp://[a-z0-9-]+:PASSWORD@127.0.0.1:\d+/%2F\n`).MatchString(output) {
+		t.Errorf("the command printed %q", output)
+	}
+	if history := l.read(l.out("app-sound", "history.jsonl")); strings.Contains(history, "secret-body") || !strings.Contains(history, `"rolled-back"`) {
+		t.Error("the history has a body, or lacks the rollbacks")
+	}
+}
+
+func TestAnApplicationThatShowsNothingIsInconclusive(t *testing.T) {
+	l := appLab(t, `
+apps:
+  - name: mute
+    url_variable: BROKER
+    commands:
+      - echo no such host; exit 7
+      - $QUIRK idle
+      - $QUIRK one-message
+      - ./say '\x16\x03\x01\x02\x00\x01\x00\x01'
+      - ./say 'AMQP\x03\x01\x00\x00'
+      - ./say 'AMQP\x00\x00\x09\x01\x01\x00\x00\x7f\xff\xff\xff'
+      - (trap '' TERM; exec sleep 600) >/dev/null 2>&1 & echo $! >stray
+`)
+	l.write("say", "#!/bin/bash\nport=${BROKER##*:}\nexec 3<>/dev/tcp/127.0.0.1/${port%%/*}\nprintf \"$1\" >&3\ncat <&3 >/dev/null\n")
+	l.start("chmod", "+x", "say").want(0)
+	l.run("app", " ").want(2, "a command is empty")
+	l.run("app", "mute").want(1, "no such host", "never connected, and exited with status 7", "neither sent nor got", "touched by no fault",
+		"speaks TLS", "speaks AMQP 1.0", "a frame of 2147483647 bytes is over the limit")
+	l.wantVerdict(verdict.Inconclusive)
+	l.wantEnded("stray")
+}
+
+func TestTheApplicationEndsWithARunThatIsKilled(t *testing.T) {
+	l := appLab(t, "")
+	run := l.run("app", "echo $$ >pid; exec ./careful-publisher").until("cut its connections")
+	run.signal(syscall.SIGKILL).wait()
+	l.wantEnded("pid")
+	l.awaitNothingLeft()
+}
+
+// wantEnded takes the name of a file with a process id in it.
+func (l lab) wantEnded(file string) {
+	l.Helper()
+	pid, err := strconv.Atoi(strings.TrimSpace(l.read(filepath.Join(l.dir, file))))
+	l.check(err)
+	l.check(await.Until(l.Context(), "the process to end", 30*time.Second, func(context.Context) error {
+		state, _ := exec.Command("ps", "-o", "stat=", "-p", strconv.Itoa(pid)).Output() // it fails if there is none
+		if len(state) > 0 && state[0] != 'Z' {
+			return fmt.Errorf("its state is %s", state)
+		}
+		return nil
+	}))
+}
