@@ -40,7 +40,7 @@ type Cluster struct {
 	Login  broker.Login
 	Nodes  []*Node
 
-	docker     *engine.Engine
+	fleet      *engine.Fleet
 	layout     layout
 	imageID    string
 	confDigest string
@@ -50,14 +50,14 @@ type Cluster struct {
 }
 
 // Find returns the cluster of that name, or nil if it has no container.
-func Find(ctx context.Context, docker *engine.Engine, name string) (*Cluster, error) {
-	containers, err := docker.Containers(ctx, name)
+func Find(ctx context.Context, fleet *engine.Fleet, name string) (*Cluster, error) {
+	containers, err := fleet.Containers(ctx, name)
 	if err != nil || len(containers) == 0 {
 		return nil, err
 	}
 	slices.SortFunc(containers, func(a, b engine.Container) int { return cmp.Compare(a.Labels[nodeLabel], b.Labels[nodeLabel]) })
 	first := containers[len(containers)-1]
-	env, err := docker.Env(ctx, first.ID)
+	env, err := first.Engine.Env(ctx, first.ID)
 	if err != nil {
 		return nil, fmt.Errorf("inspecting %s: %w", first.Name, err)
 	}
@@ -67,13 +67,13 @@ func Find(ctx context.Context, docker *engine.Engine, name string) (*Cluster, er
 	c := &Cluster{
 		Name: name, Incarnation: first.Labels[incarnationLabel], Size: size,
 		Image: first.Labels[imageLabel], Timing: config.Timing(first.Labels[timingLabel]),
-		Login:  broker.Login{User: env[userVariable], Password: env[passwordVariable]},
-		docker: docker, layout: layout{name, size, uint8(slot)}, imageID: first.ImageID, confDigest: first.Labels[confLabel],
+		Login: broker.Login{User: env[userVariable], Password: env[passwordVariable]},
+		fleet: fleet, layout: layout{name, size, uint8(slot)}, imageID: first.ImageID, confDigest: first.Labels[confLabel],
 	}
 	for number := 1; number <= size; number++ {
 		for _, container := range containers {
 			if quorum.Node(container.Labels[nodeLabel]) == nodeName(number) {
-				c.Nodes = append(c.Nodes, c.newNode(number, container.ID))
+				c.Nodes = append(c.Nodes, c.newNode(number, container.Engine, container.ID))
 			}
 		}
 	}
@@ -93,10 +93,13 @@ func (c *Cluster) Node(name quorum.Node) *Node {
 // Side lists the largest minority, which is the one that can be cut off together.
 func (c *Cluster) Side() []quorum.Node { return Names(c.Nodes[quorum.Majority(c.Size):]) }
 
-// Close ends this process's connections to the nodes, and leaves them standing.
+// Close ends this process's connections to the nodes, and leaves them standing. A disk then goes once its node stops.
 func (c *Cluster) Close() {
 	for _, node := range c.Nodes {
 		node.console.close()
+		if node.disk != nil {
+			node.disk.Release()
+		}
 	}
 }
 

@@ -16,20 +16,20 @@ import (
 
 // Create makes a cluster of a local image, and returns once its nodes have
 // joined. After an error, what it made is left for the caller to remove by label.
-func Create(ctx context.Context, docker *engine.Engine, spec Spec, image string) (*Cluster, error) {
+func Create(ctx context.Context, fleet *engine.Fleet, spec Spec, image string) (*Cluster, error) {
 	c := &Cluster{
 		Name: spec.Name, Incarnation: shortID(), Size: spec.Size, Image: image, Timing: spec.Timing,
-		Login:  broker.Login{User: "quorumgate-" + shortID(), Password: cryptorand.Text()},
-		docker: docker, confDigest: spec.confDigest(),
+		Login: broker.Login{User: "quorumgate-" + shortID(), Password: cryptorand.Text()},
+		fleet: fleet, confDigest: spec.confDigest(),
 	}
 	err := await.Both(ctx, c.createNodeNetworks, func(ctx context.Context) error {
-		return docker.CreateNetwork(ctx, engine.NetworkSpec{Name: layout{cluster: spec.Name}.name("clients"), Labels: engine.Labels{engine.ClusterLabel: c.Name}})
+		return fleet.CreateLocalNetwork(ctx, layout{cluster: spec.Name}.name("clients"), engine.Labels{engine.ClusterLabel: c.Name})
 	})
 	if err != nil {
 		return nil, fmt.Errorf("creating the networks: %w", err)
 	}
 	for number := 1; number <= c.Size; number++ {
-		c.Nodes = append(c.Nodes, c.newNode(number, ""))
+		c.Nodes = append(c.Nodes, c.newNode(number, fleet.Engines[hostOf(number, len(fleet.Engines))], ""))
 	}
 	if err = c.boot(ctx, spec); err == nil {
 		err = c.AwaitJoined(ctx)
@@ -44,7 +44,7 @@ func Create(ctx context.Context, docker *engine.Engine, spec Spec, image string)
 // createNodeNetworks claims a free slot by making its networks.
 func (c *Cluster) createNodeNetworks(ctx context.Context) error {
 	create := func(k link) error {
-		return c.docker.CreateNetwork(ctx, engine.NetworkSpec{Name: k.network, Subnet: k.subnet(), Labels: engine.Labels{engine.ClusterLabel: c.Name}})
+		return c.fleet.CreateSharedNetwork(ctx, k.network, engine.Labels{engine.ClusterLabel: c.Name}, k.subnet())
 	}
 	for _, slot := range rand.Perm(256) {
 		c.layout = layout{c.Name, c.Size, uint8(slot)}
@@ -69,6 +69,9 @@ func (c *Cluster) boot(ctx context.Context, spec Spec) error {
 	founded := make(chan struct{})
 	return await.Each(ctx, c.Nodes, func(ctx context.Context, node *Node) error {
 		node.env = c.nodeEnv(spec, node.number, cookie)
+		if err := node.makeDisk(ctx, spec); err != nil {
+			return fmt.Errorf("making the disk of %s: %w", node.Name, err)
+		}
 		if err := c.createContainer(ctx, node, c.Image); err != nil {
 			return fmt.Errorf("creating %s: %w", node.Name, err)
 		}
@@ -91,10 +94,10 @@ func (c *Cluster) boot(ctx context.Context, spec Spec) error {
 }
 
 func (c *Cluster) createContainer(ctx context.Context, node *Node, image string) error {
-	id, err := c.docker.CreateContainer(ctx, engine.ContainerSpec{
+	id, err := node.docker.CreateContainer(ctx, engine.ContainerSpec{
 		Name: node.Container, Hostname: string(node.Name), Image: image, User: "rabbitmq",
 		Command: []string{"sh", "-c", bootScript}, Env: node.env,
-		Volume: node.volume, VolumePath: home,
+		Volume: node.volume, VolumePath: home, Device: node.device(),
 		Network: c.layout.name("clients"), Ports: c.layout.ports(node.number),
 		Labels: engine.Labels{
 			engine.ClusterLabel: c.Name, nodeLabel: string(node.Name), incarnationLabel: c.Incarnation,

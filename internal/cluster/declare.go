@@ -117,7 +117,12 @@ func (q Queue) Discover(ctx context.Context) (Queue, Identity, error) {
 
 // SaveMetadata has every node write out what it knows of new queues.
 func (c *Cluster) SaveMetadata(ctx context.Context) error {
-	return await.Each(ctx, c.Nodes, func(ctx context.Context, node *Node) error { return node.saveMetadata(ctx) })
+	return await.Each(ctx, c.Nodes, func(ctx context.Context, node *Node) error {
+		if err := node.saveMetadata(ctx); err != nil || node.disk == nil {
+			return err
+		}
+		return node.onDisk(ctx, node.disk.Sync) // as the kernel would have long ago, on any but a new node
+	})
 }
 
 // SetPolicy gives the queue a policy of its own, which keeps a mirrored one mirrored.

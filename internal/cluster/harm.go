@@ -54,7 +54,7 @@ func (n *Node) Squeeze(ctx context.Context) (err error) {
 
 func (n *Node) relieve(ctx context.Context) error {
 	if n.watermark == "" {
-		return nil
+		return n.makeRoom(ctx)
 	}
 	if _, err := n.setWatermark(ctx, n.watermark); err != nil {
 		return err
@@ -96,7 +96,11 @@ func (n *Node) CutOff(ctx context.Context) error {
 // reach it by any other route. Until then, a heal would be a mere delay to them.
 func (c *Cluster) AwaitCut(ctx context.Context, minority []quorum.Node) error {
 	majority := slices.DeleteFunc(Names(c.Nodes), func(n quorum.Node) bool { return slices.Contains(minority, n) })
-	return await.Each(ctx, c.Nodes, func(ctx context.Context, node *Node) error {
+	askable, err := c.Running(ctx) // those of a host that is cut off are not
+	if err != nil {
+		return err
+	}
+	return await.Each(ctx, askable, func(ctx context.Context, node *Node) error {
 		others := minority
 		if slices.Contains(minority, node.Name) {
 			others = majority

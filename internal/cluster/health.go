@@ -22,7 +22,7 @@ var ErrSplit = errors.New("the cluster's metadata is split; stop the nodes that 
 // Containers returns what Docker says of each node now. A node that was removed is missing.
 func (c *Cluster) Containers(ctx context.Context) (map[quorum.Node]engine.Container, error) {
 	containers, err := c.lister.Ask(ctx, struct{}{}, func(ctx context.Context, askers []struct{}) ([][]engine.Container, error) {
-		containers, err := c.docker.Containers(ctx, c.Name)
+		containers, err := c.fleet.Containers(ctx, c.Name)
 		return slices.Repeat([][]engine.Container{containers}, len(askers)), err
 	})
 	byNode := map[quorum.Node]engine.Container{}
@@ -99,7 +99,7 @@ func (c *Cluster) Revive(ctx context.Context) error {
 		case engine.Running:
 			return node.relieve(ctx)
 		case engine.Paused:
-			return c.docker.Unpause(ctx, node.id)
+			return node.docker.Unpause(ctx, node.id)
 		default:
 			return node.start(ctx, node.awaitAMQP)
 		}

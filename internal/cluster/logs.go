@@ -14,14 +14,15 @@ import (
 )
 
 // SaveLogs writes mq1.log and so on into dir. It finds the nodes by label, so it works on a half-built cluster.
-func SaveLogs(ctx context.Context, docker *engine.Engine, name, dir string) (saved int, _ error) {
-	containers, err := docker.Containers(ctx, name)
+func SaveLogs(ctx context.Context, fleet *engine.Fleet, name, dir string) (saved int, _ error) {
+	fleet.CallRoll(ctx)
+	containers, err := fleet.Containers(ctx, name)
 	if err != nil || len(containers) == 0 {
 		return 0, err
 	}
 	var problems []error
 	for _, container := range containers {
-		if err := saveLog(ctx, docker, container.ID, dir, quorum.Node(container.Labels[nodeLabel])); err != nil {
+		if err := saveLog(ctx, container.Engine, container.ID, dir, quorum.Node(container.Labels[nodeLabel])); err != nil {
 			problems = append(problems, fmt.Errorf("saving the log of %s: %w", container.Name, err))
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/quorumgate/quorumgate/internal/await"
 	"github.com/quorumgate/quorumgate/internal/broker"
+	"github.com/quorumgate/quorumgate/internal/disk"
 	"github.com/quorumgate/quorumgate/internal/engine"
 	"github.com/quorumgate/quorumgate/internal/quorum"
 )
@@ -40,13 +41,15 @@ type Node struct {
 	asker   await.Combiner[Queue, member]
 	// watermark is the one to put back, while a memory alarm is of our making.
 	watermark string
+	// disk is nil unless the node has one of its own.
+	disk *disk.Disk
 }
 
-func (c *Cluster) newNode(number int, id engine.ContainerID) *Node {
+func (c *Cluster) newNode(number int, docker *engine.Engine, id engine.ContainerID) *Node {
 	name, ports := nodeName(number), c.layout.ports(number)
 	n := &Node{
 		Name: name, Container: c.layout.name(string(name)), Management: ports[managementPort],
-		number: number, docker: c.docker, id: id, volume: c.layout.name(string(name) + "-" + c.Incarnation), links: c.layout.links(number),
+		number: number, docker: docker, id: id, volume: c.layout.name(string(name) + "-" + c.Incarnation), links: c.layout.links(number),
 	}
 	n.AMQP = broker.Endpoint{Node: name, Address: ports[amqpPort], Login: c.Login, Connect: c.connector(n, amqpPort)}
 	n.api = &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
@@ -60,6 +63,9 @@ func (c *Cluster) newNode(number int, id engine.ContainerID) *Node {
 func (c *Cluster) connector(n *Node, port uint16) func(context.Context) (net.Conn, error) {
 	address := c.layout.ports(n.number)[port].String()
 	return func(ctx context.Context) (net.Conn, error) {
+		if c.fleet.Spread() {
+			return n.docker.Tunnel(ctx, n.container(), port)
+		}
 		conn, err := new(net.Dialer).DialContext(ctx, "tcp", address)
 		if err == nil {
 			c.onLoopback.Store(true)
@@ -67,7 +73,7 @@ func (c *Cluster) connector(n *Node, port uint16) func(context.Context) (net.Con
 		if err == nil || c.onLoopback.Load() {
 			return conn, err
 		}
-		return c.docker.Tunnel(ctx, n.container(), port)
+		return n.docker.Tunnel(ctx, n.container(), port)
 	}
 }
 
@@ -93,6 +99,9 @@ func (n *Node) attach(ctx context.Context, attached []string) error {
 
 // start starts the container and waits for ready, but no longer than the broker lives.
 func (n *Node) start(ctx context.Context, ready func(context.Context) error) error {
+	if err := n.awaitUnmounted(ctx); err != nil {
+		return err
+	}
 	if err := n.docker.Start(ctx, n.id); err != nil {
 		return fmt.Errorf("starting %s: %w", n.Name, err)
 	}
@@ -133,10 +142,25 @@ func (n *Node) awaitHeadStart(ctx context.Context) error {
 
 func (n *Node) awaitAMQP(ctx context.Context) error {
 	return await.Until(ctx, string(n.Name)+" to accept AMQP", bootPatience, func(ctx context.Context) error {
+		if err := n.listens(ctx); err != nil {
+			return err
+		}
 		conn, err := broker.Dial(ctx, n.AMQP, "readiness check")
 		if err == nil {
 			conn.Close()
 		}
 		return err
 	})
+}
+
+// listens is a cheap first look where each connection costs a process in the container.
+func (n *Node) listens(ctx context.Context) error {
+	if n.Host() == "" {
+		return nil
+	}
+	answer, err := n.shell(ctx, fmt.Sprintf(`grep -qs ':%04X 0*:0000 0A' /proc/net/tcp /proc/net/tcp6 && echo listens`, amqpPort))
+	if err == nil && answer != "listens" {
+		return errors.New("it does not listen yet")
+	}
+	return err
 }

@@ -18,6 +18,8 @@ type Spec struct {
 	Timing config.Timing
 	// Conf is the text of the user's rabbitmq.conf.
 	Conf string
+	// OwnDisks gives each node a filesystem whose power can be cut.
+	OwnDisks bool
 	// QuickHeartbeat has fast timing cover the clients' connections too.
 	QuickHeartbeat bool
 }
@@ -43,7 +45,7 @@ func (c *Cluster) Difference(ctx context.Context, spec Spec) (string, error) {
 	case c.Timing != spec.Timing:
 		return fmt.Sprintf("it has %s timing, and the settings ask for %s", c.Timing, spec.Timing), nil
 	}
-	id, err := c.docker.ImageID(ctx, c.Image)
+	id, err := c.Nodes[c.Size-1].docker.ImageID(ctx, c.Image)
 	if err == nil && id != c.imageID {
 		return fmt.Sprintf("the image %s has changed since it was made", c.Image), nil
 	}

@@ -12,9 +12,9 @@ import (
 // The old container's log goes into the folder "before" of logDir.
 func (c *Cluster) Replace(ctx context.Context, name quorum.Node, image, logDir string) error {
 	node := c.Node(name)
-	err := saveLog(ctx, c.docker, node.id, filepath.Join(logDir, "before"), name)
+	err := saveLog(ctx, node.docker, node.id, filepath.Join(logDir, "before"), name)
 	if err == nil {
-		err = c.docker.RemoveContainer(ctx, node.id)
+		err = node.docker.RemoveContainer(ctx, node.id)
 	}
 	if err == nil {
 		err = c.createContainer(ctx, node, image)

@@ -34,12 +34,12 @@ func (s Settings) WithRound(messages int, stop StopMode) Settings {
 	return s
 }
 
-// CleanCommand removes this cluster, for which only its name matters.
-func (s Settings) CleanCommand() string { return CleanCommandFor(s.given["name"]) }
+// CleanCommand removes this cluster.
+func (s Settings) CleanCommand() string { return s.CleanCommandFor(s.given["name"]) }
 
-// CleanCommandFor removes the cluster of that name.
-func CleanCommandFor(name string) string {
-	return Settings{given: map[string]string{"name": name}}.Command("clean")
+// CleanCommandFor removes the cluster of that name, for which only its hosts matter besides.
+func (s Settings) CleanCommandFor(name string) string {
+	return Settings{given: map[string]string{"name": name, "hosts": s.given["hosts"]}}.Command("clean")
 }
 
 func (s Settings) command(overrides map[string]string, target []string) string {

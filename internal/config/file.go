@@ -57,6 +57,9 @@ func parseFile(text string) (map[string]value, error) {
 	seen := map[string]bool{}
 	for pair := range slices.Chunk(root.Content, 2) {
 		name, node := pair[0].Value, resolved(pair[1])
+		if name == "hosts" {
+			node = joined(node)
+		}
 		origin := fmt.Sprintf("%s line %d", fileName, pair[0].Line)
 		if err := checkEntry(name, node, seen[name]); err != nil {
 			problems = append(problems, fmt.Errorf("%s: %w", origin, err))
@@ -68,6 +71,15 @@ func parseFile(text string) (map[string]value, error) {
 		seen[name] = true
 	}
 	return values, errors.Join(problems...)
+}
+
+// joined writes a list of single values as a variable has it.
+func joined(node *yaml.Node) *yaml.Node {
+	var entries []string
+	if node.Kind != yaml.SequenceNode || node.Decode(&entries) != nil {
+		return node
+	}
+	return &yaml.Node{Kind: yaml.ScalarNode, Value: strings.Join(entries, ",")}
 }
 
 // onlyDocument returns the file's mapping, which is empty for an empty file.

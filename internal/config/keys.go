@@ -8,12 +8,14 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/distribution/reference"
 )
 
 const (
 	prefix      = "QG_"
+	maxHosts    = 7
 	maxMessages = 1_000_000
 	// A node gets its conf in one environment variable, which Linux caps at 128 KiB.
 	maxConfBytes = 100 << 10
@@ -41,6 +43,9 @@ var keys = []key{
 	field("max_gap", parseDuration, func(s *Settings) *time.Duration { return &s.MaxGap }),
 	field("definitions", asIs, func(s *Settings) *string { return &s.Definitions }),
 	field("privileged", parseBool, func(s *Settings) *bool { return &s.Privileged }),
+	field("hosts", parseHosts, func(s *Settings) *[]string { return &s.Hosts }),
+	field("host_cut", asIs, func(s *Settings) *string { return &s.HostCut }),
+	field("host_restore", asIs, func(s *Settings) *string { return &s.HostRestore }),
 	field("upgrade_from", parseOrigin, func(s *Settings) *Origin { return &s.UpgradeFrom }),
 	field("shard", parseShard, func(s *Settings) *Shard { return &s.Shard }),
 	field("baseline", asIs, func(s *Settings) *string { return &s.Baseline }),
@@ -100,6 +105,22 @@ func parseImage(text string) (string, error) {
 		return "", fmt.Errorf("want an image name such as rabbitmq:4.3: %w", err)
 	}
 	return text, nil
+}
+
+func parseHosts(text string) (hosts []string, _ error) {
+	for host := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
+		if slices.Contains(hosts, host) {
+			return nil, fmt.Errorf("%.80q is listed twice", host)
+		}
+		if scheme, _, isAddress := strings.Cut(host, "://"); isAddress && !slices.Contains([]string{"ssh", "tcp", "unix"}, scheme) || !isAddress && strings.ContainsAny(host, ":@/") {
+			return nil, fmt.Errorf("%.80q is no engine: want ssh://user@host, tcp://host:port, unix://path or the name of a Docker context", host)
+		}
+		hosts = append(hosts, host)
+	}
+	if len(hosts) == 0 || len(hosts) > maxHosts {
+		return nil, fmt.Errorf("want 1 to %d engines, with commas between them", maxHosts)
+	}
+	return hosts, nil
 }
 
 func parseMessages(text string) (int, error) {

@@ -49,7 +49,10 @@ type Settings struct {
 	MaxGap      time.Duration
 	Definitions string
 	Privileged  bool
-	Baseline    string
+	// Hosts are the engines of a swarm. HostCut and HostRestore are shell commands.
+	Hosts                []string
+	HostCut, HostRestore string
+	Baseline             string
 	// Versions and Scenarios are what a gate runs. Versions is never empty.
 	Versions    []Version
 	Scenarios   []string

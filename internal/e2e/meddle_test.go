@@ -104,7 +104,7 @@ func (l lab) image(series config.Version) string {
 	docker, err := engine.Connect(l.Context())
 	l.check(err)
 	defer docker.Close()
-	name, err := image.Resolve(l.Context(), docker, image.Request{Version: series}, func(string) {})
+	name, err := image.Resolve(l.Context(), docker.Engines[0], image.Request{Version: series}, func(string) {})
 	l.check(err)
 	return name
 }

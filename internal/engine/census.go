@@ -20,8 +20,18 @@ type Presence struct {
 }
 
 // Clusters finds all that carries our label, by the cluster's name.
-func (e *Engine) Clusters(ctx context.Context) (map[string]*Presence, error) {
-	ours, found := filters.NewArgs(filters.Arg("label", ClusterLabel)), map[string]*Presence{}
+func (f *Fleet) Clusters(ctx context.Context) (map[string]*Presence, error) {
+	found := map[string]*Presence{}
+	for _, e := range f.Engines {
+		if err := e.count(ctx, found, e == f.manager); err != nil {
+			return nil, err
+		}
+	}
+	return found, nil
+}
+
+func (e *Engine) count(ctx context.Context, found map[string]*Presence, withOverlays bool) error {
+	ours := filters.NewArgs(filters.Arg("label", ClusterLabel))
 	of := func(labels Labels, made time.Time) *Presence {
 		p := found[labels[ClusterLabel]]
 		if p == nil {
@@ -35,7 +45,7 @@ func (e *Engine) Clusters(ctx context.Context) (map[string]*Presence, error) {
 	}
 	containers, err := e.api.ContainerList(ctx, container.ListOptions{All: true, Filters: ours})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for _, c := range containers {
 		p := of(c.Labels, time.Unix(c.Created, 0))
@@ -43,15 +53,17 @@ func (e *Engine) Clusters(ctx context.Context) (map[string]*Presence, error) {
 	}
 	networks, err := e.api.NetworkList(ctx, network.ListOptions{Filters: ours})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for _, n := range networks {
-		of(n.Labels, n.Created).Networks++
+		if withOverlays || n.Scope != swarmScope {
+			of(n.Labels, n.Created).Networks++
+		}
 	}
 	volumes, err := e.api.VolumeList(ctx, volume.ListOptions{Filters: ours})
 	for _, v := range volumes.Volumes {
 		made, _ := time.Parse(time.RFC3339, v.CreatedAt) // not every driver says
 		of(v.Labels, made).Volumes++
 	}
-	return found, err
+	return err
 }

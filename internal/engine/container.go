@@ -32,6 +32,7 @@ const (
 
 // Container is what a listing tells.
 type Container struct {
+	Engine   *Engine
 	ID       ContainerID
 	Name     string
 	ImageID  string
@@ -47,7 +48,9 @@ type ContainerSpec struct {
 	// Labels go on the container and on its volume.
 	Labels             Labels
 	Volume, VolumePath string
-	Network            string
+	// Device, if set, holds the volume's ext4 filesystem. The engine mounts it for as long as the container runs.
+	Device  string
+	Network string
 	// Ports maps a container's TCP port to its address on the host.
 	Ports map[uint16]netip.AddrPort
 }
@@ -68,6 +71,9 @@ func (e *Engine) CreateContainer(ctx context.Context, spec ContainerSpec) (id Co
 			VolumeOptions: &mount.VolumeOptions{Labels: spec.Labels},
 		}},
 	}
+	if spec.Device != "" {
+		host.Mounts[0].VolumeOptions.DriverConfig = &mount.Driver{Name: "local", Options: map[string]string{"type": "ext4", "device": spec.Device, "o": "noinit_itable"}}
+	}
 	for inside, outside := range spec.Ports {
 		port := nat.Port(fmt.Sprintf("%d/tcp", inside))
 		config.ExposedPorts[port] = struct{}{}
@@ -81,8 +87,12 @@ func (e *Engine) CreateContainer(ctx context.Context, spec ContainerSpec) (id Co
 	return id, err
 }
 
-// Containers lists a cluster's containers, in whatever state, but for its guard.
-func (e *Engine) Containers(ctx context.Context, cluster string) ([]Container, error) {
+// Containers lists a cluster's containers, in whatever state, but for its guards and those on a host that is away.
+func (f *Fleet) Containers(ctx context.Context, cluster string) ([]Container, error) {
+	return gather(ctx, f, func(e *Engine) ([]Container, error) { return e.containers(ctx, cluster) })
+}
+
+func (e *Engine) containers(ctx context.Context, cluster string) ([]Container, error) {
 	containers, err := e.list(ctx, ofCluster(cluster))
 	return slices.DeleteFunc(containers, func(c Container) bool { return c.Labels[guardLabel] != "" }), err
 }
@@ -94,7 +104,7 @@ func (e *Engine) list(ctx context.Context, which filters.Args) ([]Container, err
 	}
 	containers := make([]Container, len(listed))
 	for i, c := range listed {
-		containers[i] = Container{ID: ContainerID(c.ID), ImageID: c.ImageID, State: State(c.State), Labels: c.Labels}
+		containers[i] = Container{Engine: e, ID: ContainerID(c.ID), ImageID: c.ImageID, State: State(c.State), Labels: c.Labels}
 		if len(c.Names) > 0 {
 			containers[i].Name = strings.TrimPrefix(c.Names[0], "/")
 		}
@@ -117,6 +127,15 @@ func (e *Engine) Env(ctx context.Context, id ContainerID) (map[string]string, er
 		env[name] = value
 	}
 	return env, nil
+}
+
+// Root is where this process sees the files of a running container of a local engine.
+func (e *Engine) Root(ctx context.Context, id ContainerID) (string, error) {
+	details, err := e.api.ContainerInspect(ctx, string(id))
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("/proc/%d/root", details.State.Pid), nil
 }
 
 // Start starts a container that is new or has exited.

@@ -7,12 +7,15 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strings"
+	"sync/atomic"
 	"time"
 
 	dockerconfig "github.com/docker/cli/cli/config"
 	dockercontext "github.com/docker/cli/cli/context/docker"
 	"github.com/docker/cli/cli/context/store"
 	"github.com/docker/docker/api/types/filters"
+	"github.com/docker/docker/api/types/system"
 	"github.com/docker/docker/client"
 )
 
@@ -21,6 +24,7 @@ const ClusterLabel = "quorumgate.cluster"
 
 const (
 	connectPatience = 15 * time.Second
+	pingPatience    = 10 * time.Second
 	changePatience  = time.Minute
 )
 
@@ -29,18 +33,26 @@ type Labels = map[string]string
 
 // Engine is a connection to one Docker daemon.
 type Engine struct {
-	// ID is the daemon's own, and so the same by whichever address it is reached.
-	ID      string
+	// ID is the daemon's own, and so the same by whichever address it is reached. Cloned machines differ in it only within a swarm.
+	ID string
+	// Host is its entry in QG_HOSTS, if it has one.
+	Host string
+
 	api     *client.Client
-	desktop bool
+	info    system.Info
 	yielded bool
 	guard   *guard
+	away    atomic.Bool
 }
 
-// Connect finds the daemon as the docker command does: by DOCKER_HOST, or else by the current context.
-func Connect(ctx context.Context) (*Engine, error) {
-	const remedy = "start Docker, or point DOCKER_HOST or `docker context use` at an engine that you may use"
-	options, err := clientOptions()
+// connect takes an address or the name of a context. With neither, it finds
+// the daemon as the docker command does: by DOCKER_HOST, or else by the current context.
+func connect(ctx context.Context, host string) (*Engine, error) {
+	remedy := "start Docker, or point DOCKER_HOST or `docker context use` at an engine that you may use"
+	if host != "" {
+		remedy = "check " + host + " in QG_HOSTS"
+	}
+	options, err := clientOptions(host)
 	if err != nil {
 		return nil, fmt.Errorf("cannot find Docker: %w; %s", err, remedy)
 	}
@@ -53,18 +65,39 @@ func Connect(ctx context.Context) (*Engine, error) {
 	info, err := api.Info(ctx)
 	if err != nil {
 		_ = api.Close() // nothing is open yet
-		return nil, fmt.Errorf("cannot reach Docker at %s (%w); %s", api.DaemonHost(), err, remedy)
+		return nil, fmt.Errorf("cannot reach Docker at %s (%w); %s", cmp.Or(host, api.DaemonHost()), err, remedy)
 	}
-	return &Engine{ID: info.ID, api: api, desktop: info.OperatingSystem == "Docker Desktop"}, nil
+	return &Engine{ID: info.ID + info.Swarm.NodeID, Host: host, api: api, info: info}, nil
 }
 
-// Close drops the connection.
-func (e *Engine) Close() error { return e.api.Close() }
+func (e *Engine) isDesktop() bool { return e.info.OperatingSystem == "Docker Desktop" }
 
-func clientOptions() ([]client.Opt, error) {
+// IsLocal is true if the daemon sees this process's files.
+func (e *Engine) IsLocal() bool {
+	_, err := os.Stat(e.info.DockerRootDir)
+	return err == nil && !e.isDesktop() && strings.HasPrefix(e.api.DaemonHost(), "unix://")
+}
+
+// SetAway says whether the engine's host is cut off on purpose. It is then asked nothing, since no answer would come.
+func (e *Engine) SetAway(away bool) { e.away.Store(away) }
+
+// Ping is an error unless the daemon answers soon.
+func (e *Engine) Ping(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, pingPatience)
+	defer cancel()
+	_, err := e.api.Ping(ctx)
+	return err
+}
+
+func clientOptions(host string) ([]client.Opt, error) {
 	const defaultContext = "default"
-	name := defaultContext
-	if os.Getenv(client.EnvOverrideHost) == "" {
+	name := cmp.Or(host, defaultContext)
+	switch {
+	case strings.HasPrefix(host, "ssh://"):
+		return (&dockercontext.Endpoint{EndpointMeta: dockercontext.EndpointMeta{Host: host}}).ClientOpts()
+	case strings.Contains(host, "://"):
+		return []client.Opt{client.WithTLSClientConfigFromEnv(), client.WithHost(host)}, nil
+	case host == "" && os.Getenv(client.EnvOverrideHost) == "":
 		name = cmp.Or(os.Getenv("DOCKER_CONTEXT"), dockerconfig.LoadDefaultConfigFile(os.Stderr).CurrentContext, name)
 	}
 	if name == defaultContext {

@@ -29,6 +29,9 @@ func (p process) Close() error {
 // Exec starts a command in a running container. ctx bounds only the start.
 // Closing the result ends the command's input.
 func (e *Engine) Exec(ctx context.Context, id ContainerID, command ...string) (io.ReadWriteCloser, error) {
+	if e.away.Load() {
+		return nil, errors.New("its host is cut off")
+	}
 	created, err := e.api.ContainerExecCreate(ctx, string(id), container.ExecOptions{
 		Cmd: command, AttachStdin: true, AttachStdout: true, AttachStderr: true,
 	})

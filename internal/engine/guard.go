@@ -41,12 +41,16 @@ type guard struct {
 }
 
 // Guard has the cluster removed if this process dies before it calls Dismiss. The image must be a broker's.
-// It does nothing if a guard stands already.
-func (e *Engine) Guard(ctx context.Context, cluster, image string) (err error) {
+func (f *Fleet) Guard(ctx context.Context, cluster, image string) error {
+	return f.each(ctx, func(e *Engine) error { return e.postGuard(ctx, cluster, image) })
+}
+
+// postGuard does nothing if a guard stands already.
+func (e *Engine) postGuard(ctx context.Context, cluster, image string) (err error) {
 	if e.guard != nil {
 		return nil
 	}
-	if err := e.AwaitOtherGuards(ctx, cluster); err != nil {
+	if err := e.awaitOtherGuards(ctx, cluster); err != nil {
 		return err
 	}
 	if err := e.removeOtherGuards(ctx, cluster); err != nil {
@@ -54,14 +58,14 @@ func (e *Engine) Guard(ctx context.Context, cluster, image string) (err error) {
 	}
 	// Our path to the socket is not the engine's own if we are in a container, or the engine is in a virtual machine.
 	sockets := []string{usualSocket}
-	if path, isLocal := strings.CutPrefix(e.api.DaemonHost(), "unix://"); isLocal && !e.desktop {
+	if path, isLocal := strings.CutPrefix(e.api.DaemonHost(), "unix://"); isLocal && !e.isDesktop() {
 		sockets = slices.Compact([]string{path, usualSocket})
 	}
 	for _, socket := range sockets {
 		if err = change(ctx, func(ctx context.Context) error { return e.startGuard(ctx, cluster, image, socket) }); err == nil {
 			return nil
 		}
-		err = errors.Join(err, e.Dismiss(ctx))
+		err = errors.Join(err, e.dismiss(ctx))
 	}
 	return err
 }
@@ -73,7 +77,7 @@ func (e *Engine) startGuard(ctx context.Context, cluster, image, socket string) 
 	}
 	created, err := e.api.ContainerCreate(ctx, &container.Config{
 		Image: image, User: "0", Entrypoint: []string{"sh", "-c", guardCommand}, OpenStdin: true, StdinOnce: true, NetworkDisabled: true,
-		Env:    []string{"HOME=/tmp", "ERL_CRASH_DUMP_SECONDS=0", "PROGRAM=" + guardProgram, "FILTER=" + url.QueryEscape(filter), "ENGINE=" + e.ID},
+		Env:    []string{"HOME=/tmp", "ERL_CRASH_DUMP_SECONDS=0", "PROGRAM=" + guardProgram, "FILTER=" + url.QueryEscape(filter), "ENGINE=" + e.info.ID},
 		Labels: Labels{ClusterLabel: cluster, guardLabel: "true"},
 	}, &container.HostConfig{
 		AutoRemove: true, NetworkMode: "none", ReadonlyRootfs: true, CapDrop: []string{"ALL"}, SecurityOpt: []string{"label=disable"},
@@ -104,7 +108,11 @@ func keepAlive(lifeline io.Writer) {
 var ErrInUse = errors.New("another run on this engine is using a cluster of that name: wait for it to end, or set QG_NAME to run beside it")
 
 // AwaitOtherGuards gives the guard of a run that was killed the time to finish. One that stays is a live run's.
-func (e *Engine) AwaitOtherGuards(ctx context.Context, cluster string) error {
+func (f *Fleet) AwaitOtherGuards(ctx context.Context, cluster string) error {
+	return f.each(ctx, func(e *Engine) error { return e.awaitOtherGuards(ctx, cluster) })
+}
+
+func (e *Engine) awaitOtherGuards(ctx context.Context, cluster string) error {
 	err := await.Until(ctx, "another run's guard to go", sweepPatience, func(ctx context.Context) error {
 		guards, err := e.otherGuards(ctx, cluster)
 		if err != nil {
@@ -123,15 +131,21 @@ func (e *Engine) AwaitOtherGuards(ctx context.Context, cluster string) error {
 }
 
 // Yielded is true once the cluster's name has turned out to be another run's. Nothing under it is then ours to remove.
-func (e *Engine) Yielded() bool { return e.yielded }
+func (f *Fleet) Yielded() bool {
+	return slices.ContainsFunc(f.Engines, func(e *Engine) bool { return e.yielded })
+}
 
 func (e *Engine) otherGuards(ctx context.Context, cluster string) ([]Container, error) {
 	guards, err := e.list(ctx, filters.NewArgs(filters.Arg("label", ClusterLabel+"="+cluster), filters.Arg("label", guardLabel)))
 	return slices.DeleteFunc(guards, func(g Container) bool { return e.guard != nil && g.ID == e.guard.id }), err
 }
 
-// Dismiss removes the guard, if there is one, and leaves the cluster as it is.
-func (e *Engine) Dismiss(ctx context.Context) error {
+// Dismiss removes the guards, and leaves the cluster as it is. One whose host is away stays, to clean that up.
+func (f *Fleet) Dismiss(ctx context.Context) error {
+	return f.each(ctx, func(e *Engine) error { return e.dismiss(ctx) })
+}
+
+func (e *Engine) dismiss(ctx context.Context) error {
 	g := e.guard
 	if e.guard = nil; g == nil {
 		return nil

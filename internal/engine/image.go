@@ -23,6 +23,26 @@ func (e *Engine) ImageID(ctx context.Context, name string) (string, error) {
 	return details.ID, nil
 }
 
+// Share copies an image from the first engine to those that have none of that name.
+func (f *Fleet) Share(ctx context.Context, name string, progress func(string)) error {
+	return f.each(ctx, func(e *Engine) error {
+		if id, err := e.ImageID(ctx, name); id != "" || err != nil {
+			return err
+		}
+		progress("copying " + name + " to " + e.Host)
+		saved, err := f.Engines[0].api.ImageSave(ctx, []string{name})
+		if err != nil {
+			return err
+		}
+		defer saved.Close()
+		loaded, err := e.api.ImageLoad(ctx, saved)
+		if err != nil {
+			return err
+		}
+		return follow(loaded.Body, func(string) {})
+	})
+}
+
 // Pull fetches an image from its registry, with no credentials.
 func (e *Engine) Pull(ctx context.Context, name string, progress func(string)) error {
 	stream, err := e.api.ImagePull(ctx, name, image.PullOptions{})

@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
+	"time"
 
 	"github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/container"
@@ -17,16 +20,52 @@ import (
 // Removed counts what RemoveCluster took away.
 type Removed struct{ Containers, Networks, Volumes int }
 
-// RemoveCluster removes all that carries a cluster's label, but for our own guard. It goes on after
+// overlayPatience is for a swarm to notice that the last container has left a network.
+const overlayPatience = 20 * time.Second
+
+// RemoveCluster removes all that carries a cluster's label, but for our own guards. It goes on after
 // an error, and names everything that is left.
-func (e *Engine) RemoveCluster(ctx context.Context, name string) (Removed, error) {
-	var removed Removed
-	var errs [4]error
-	errs[3] = e.removeOtherGuards(ctx, name)
-	removed.Containers, errs[0] = e.removeContainers(ctx, name)
-	removed.Volumes, errs[1] = e.removeVolumes(ctx, name)
-	removed.Networks, errs[2] = e.removeNetworks(ctx, name)
-	return removed, errors.Join(errs[:]...)
+func (f *Fleet) RemoveCluster(ctx context.Context, name string) (removed Removed, _ error) {
+	f.CallRoll(ctx)
+	parts, err := gather(ctx, f, func(e *Engine) ([]Removed, error) {
+		var part Removed
+		var errs [4]error
+		errs[3] = e.removeOtherGuards(ctx, name)
+		part.Containers, errs[0] = e.removeContainers(ctx, name)
+		part.Volumes, errs[1] = e.removeVolumes(ctx, name)
+		part.Networks, errs[2] = e.removeNetworks(ctx, name, "local", 0)
+		return []Removed{part}, errors.Join(errs[:]...)
+	})
+	for _, part := range parts {
+		removed = Removed{removed.Containers + part.Containers, removed.Networks + part.Networks, removed.Volumes + part.Volumes}
+	}
+	if !f.Spread() {
+		return removed, err
+	}
+	overlays, overlayErr := f.removeOverlays(ctx, name)
+	removed.Networks += overlays
+	return removed, errors.Join(err, overlayErr, f.leftBehind(name))
+}
+
+func (f *Fleet) removeOverlays(ctx context.Context, cluster string) (int, error) {
+	i := slices.IndexFunc(f.Engines, func(e *Engine) bool { return e.info.Swarm.ControlAvailable && !e.away.Load() })
+	if i < 0 {
+		return 0, errors.New("the cluster's overlay networks are left, since no manager of the swarm answers")
+	}
+	return f.Engines[i].removeNetworks(ctx, cluster, swarmScope, overlayPatience)
+}
+
+func (f *Fleet) leftBehind(cluster string) (err error) {
+	hosts := slices.Sorted(maps.Keys(f.unreachable))
+	for _, e := range f.Engines {
+		if e.away.Load() {
+			hosts = append(hosts, e.Host)
+		}
+	}
+	for _, host := range hosts {
+		err = errors.Join(err, fmt.Errorf("%s does not answer, so its containers, volumes and network with the label %s=%s are left", host, ClusterLabel, cluster))
+	}
+	return err
 }
 
 // Destroy removes a container, and the volume that it was made with.
@@ -59,7 +98,7 @@ func (e *Engine) removeContainer(ctx context.Context, id ContainerID) error {
 }
 
 func (e *Engine) removeContainers(ctx context.Context, cluster string) (int, error) {
-	containers, err := e.Containers(ctx, cluster)
+	containers, err := e.containers(ctx, cluster)
 	if err != nil {
 		return 0, err
 	}
@@ -68,13 +107,23 @@ func (e *Engine) removeContainers(ctx context.Context, cluster string) (int, err
 	})
 }
 
-func (e *Engine) removeNetworks(ctx context.Context, cluster string) (int, error) {
-	networks, err := e.api.NetworkList(ctx, network.ListOptions{Filters: ofCluster(cluster)})
+func (e *Engine) removeNetworks(ctx context.Context, cluster, scope string, patience time.Duration) (int, error) {
+	which := ofCluster(cluster)
+	which.Add("scope", scope)
+	networks, err := e.api.NetworkList(ctx, network.ListOptions{Filters: which})
 	if err != nil {
 		return 0, fmt.Errorf("listing networks: %w", err)
 	}
 	return removeEach(ctx, networks, func(n network.Summary) (string, error) {
-		return "network " + n.Name, e.api.NetworkRemove(ctx, n.ID)
+		if patience == 0 {
+			return "network " + n.Name, e.api.NetworkRemove(ctx, n.ID)
+		}
+		return "network " + n.Name, await.Until(ctx, "the swarm to let go of it", patience, func(ctx context.Context) error {
+			if err := e.api.NetworkRemove(ctx, n.ID); !errdefs.IsNotFound(err) {
+				return err
+			}
+			return nil
+		})
 	})
 }
 

@@ -9,3 +9,8 @@ import (
 func MemoryAlarm(target Target) Fault {
 	return Fault{kind: history.Alarm, target: target, strike: (*cluster.Node).Squeeze}
 }
+
+// DiskFull fills the disks of nodes until they raise their alarm, which does the same.
+func DiskFull(target Target) Fault {
+	return Fault{kind: history.DiskFull, target: target, strike: (*cluster.Node).FillDisk}
+}

@@ -19,6 +19,8 @@ type Fault struct {
 	target Target
 	// strike returns once the node is hit.
 	strike func(*cluster.Node, context.Context) error
+	// strikeAll takes its place where one act hits every victim.
+	strikeAll func(context.Context, *cluster.Cluster) error
 	// finish, if set, follows the strike, and returns once its effect is whole.
 	finish func(context.Context, Scene, []quorum.Node) error
 }
@@ -98,7 +100,12 @@ func (f Fault) Inject(ctx context.Context, s Scene, live Traffic) (b Blow, err e
 }
 
 func (f Fault) land(ctx context.Context, s Scene, victims []quorum.Node, live Traffic) error {
-	err := s.Company.once(ctx, func(ctx context.Context) error { return s.each(ctx, victims, f.strike) })
+	err := s.Company.once(ctx, func(ctx context.Context) error {
+		if f.strikeAll != nil {
+			return f.strikeAll(ctx, s.Queue.Cluster)
+		}
+		return s.each(ctx, victims, f.strike)
+	})
 	if err != nil {
 		return err
 	}
@@ -118,7 +125,7 @@ func (f Fault) land(ctx context.Context, s Scene, victims []quorum.Node, live Tr
 
 // Down lists the victims, unless the fault leaves them serving their queues.
 func (b Blow) Down() []quorum.Node {
-	if b.Kind == history.Alarm {
+	if b.Kind.Blocks() {
 		return nil
 	}
 	return b.Victims

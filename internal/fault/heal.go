@@ -9,13 +9,15 @@ import (
 	"github.com/quorumgate/quorumgate/internal/quorum"
 )
 
-// Heal undoes every fault, and returns once all members of the queue are in step.
-func Heal(ctx context.Context, s Scene) error {
+// Heal undoes every fault, and returns once all members of the queue are in step. It takes first what the cluster cannot undo by itself.
+func Heal(ctx context.Context, s Scene, first ...func(context.Context) error) error {
 	if err := s.record(history.Heal); err != nil {
 		return err
 	}
-	if err := s.Company.once(ctx, s.Queue.Revive); err != nil {
-		return err
+	for _, undo := range append(first, s.Queue.Revive) {
+		if err := s.Company.once(ctx, undo); err != nil {
+			return err
+		}
 	}
 	if err := s.record(history.Restored); err != nil || s.Queue.Name == "" {
 		return err

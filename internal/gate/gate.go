@@ -75,11 +75,7 @@ func (p *plan) play(ctx context.Context, r *run.Run, names []string) error {
 	if err != nil {
 		return err
 	}
-	image, err := scenario.FindImage(ctx, r)
-	if err != nil {
-		return err
-	}
-	return scenario.Play(ctx, r, image, scenarios)
+	return scenario.Play(ctx, r, scenarios)
 }
 
 func passed(r *run.Run, names []string) bool {

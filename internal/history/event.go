@@ -55,6 +55,8 @@ const (
 	Heal     Kind = "heal"
 	Restored Kind = "restored"
 	Healed   Kind = "healed"
+	// CanaryGone says that Node is back from a power cut, without a file that was written just before it and not synced.
+	CanaryGone Kind = "canary-gone"
 	// Upgraded says that Node is back, and from which image.
 	Upgraded Kind = "upgraded"
 	// Split says that the metadata stayed split after a heal, and that Nodes are restarted for it.
@@ -188,7 +190,13 @@ const (
 	Partition FaultKind = "partition"
 	Destroy   FaultKind = "destroy"
 	Alarm     FaultKind = "memory-alarm"
+	DiskFull  FaultKind = "disk-full"
+	PowerCut  FaultKind = "power-cut"
+	HostLoss  FaultKind = "host-loss"
 )
+
+// Blocks is true for a fault that leaves its node serving, and has it block all publishers.
+func (k FaultKind) Blocks() bool { return k == Alarm || k == DiskFull }
 
 // Fault says what is done, and to which nodes.
 type Fault struct {

@@ -66,6 +66,7 @@ const (
 	RetriesSpanFault   Proof = "retries-span-fault"
 	ParkedReturn       Proof = "parked-return"
 	PublishersBlocked  Proof = "publishers-blocked"
+	UnsyncedGone       Proof = "unsynced-gone"
 	AppExercised       Proof = "app-exercised"
 )
 
@@ -152,6 +153,9 @@ type Cluster struct {
 	Timing string `json:"timing"`
 	// OwnConf is true if the user's conf was applied. It wins over Timing.
 	OwnConf bool `json:"own_conf,omitempty"`
+	// Hosts counts the engines of QG_HOSTS that have nodes, and Machines their kernels.
+	Hosts    int `json:"hosts,omitempty"`
+	Machines int `json:"machines,omitempty"`
 }
 
 // Time turns an event's offset into a date.

@@ -171,7 +171,7 @@ func (e Event) validate() error {
 	case Connect, Break, Close, Cancel, Withheld, Abandoned, BadTag, RolledBack, Foreign, Malformed, Exit:
 		complete = e.Wire != nil
 	case Subscribe, Die, Tally, Blocked, Emptied, Recovered, Overdue, Stopping:
-	case Struck, Elected, Effect, Heal, Restored, Healed, Split, TrafficOn, TrafficOff, Lapse, Stall, Batch, Gone, End:
+	case Struck, Elected, Effect, Heal, Restored, Healed, CanaryGone, Split, TrafficOn, TrafficOff, Lapse, Stall, Batch, Gone, End:
 	default:
 		return fmt.Errorf("%q is no known event", e.Kind)
 	}

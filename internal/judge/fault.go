@@ -24,6 +24,8 @@ type fault struct {
 	// watch is set once the fault has left nodes running with no majority.
 	watch *watch
 	heal  *heal
+	// canariesGone lists the victims of a power cut that are seen to have lost what was not synced.
+	canariesGone []quorum.Node
 }
 
 // heal is the undoing of all faults that were in force.
@@ -45,7 +47,7 @@ func (l *ledger) inject(e history.Event) {
 		f.inFlight = f.Touched
 	}
 	size := l.header.Cluster.Nodes
-	if f.spare = size - len(l.away()) - quorum.Majority(size); f.spare < 0 || f.Kind == history.Alarm {
+	if f.spare = size - len(l.away()) - quorum.Majority(size); f.spare < 0 || f.Kind.Blocks() {
 		l.gaps.loseMajority(e.At)
 	}
 }
@@ -127,7 +129,7 @@ func (f *fault) replacedLeader() bool {
 
 // bit is true if the fault had its effect, an election included where one was due.
 func (f *fault) bit() bool {
-	electionDue := f.struck(f.before.Leader) && f.spare >= 0 && f.queue.members > 1 && f.Kind != history.Alarm
+	electionDue := f.struck(f.before.Leader) && f.spare >= 0 && f.queue.members > 1 && !f.Kind.Blocks()
 	return f.proven && (!electionDue || f.replacedLeader())
 }
 

@@ -68,6 +68,7 @@ var proofs = map[history.Proof]check{
 	history.RetriesSpanFault:   retriesSpanFault,
 	history.ParkedReturn:       parkedReturn,
 	history.PublishersBlocked:  publishersBlocked,
+	history.UnsyncedGone:       unsyncedGone,
 	history.AppExercised:       appExercised,
 }
 

@@ -90,6 +90,8 @@ func (l *ledger) enter(e history.Event) {
 		l.queue(e.VHost, e.Queue).trial.excuse = e.Reason
 	case history.Upgraded:
 		l.upgrades = append(l.upgrades, e)
+	case history.CanaryGone:
+		l.noteCanary(e)
 	case history.Blocked:
 		l.blocked = true
 	case history.Skip:

@@ -10,11 +10,12 @@ func summarize(l *ledger, findings []verdict.Finding) verdict.Scenario {
 	cluster := l.header.Cluster
 	s := verdict.Scenario{
 		Name: l.header.Scenario, Version: l.header.Run.Version, Duration: millis(l.course.end), Timeline: l.timeline(findings), Outcome: verdict.OutcomeOf(findings),
-		Broker: cluster.Broker, Image: cluster.Image, Nodes: cluster.Nodes, Timing: cluster.Timing, OwnConf: cluster.OwnConf,
-		Counts: l.counts, NotProven: l.notProven(), Topology: l.topology(), Repeat: l.header.Repeat,
+		Broker: cluster.Broker, Image: cluster.Image, Nodes: cluster.Nodes, Timing: cluster.Timing, OwnConf: cluster.OwnConf, Hosts: cluster.Hosts,
+		Counts: l.counts, Topology: l.topology(), Repeat: l.header.Repeat,
 		Expects: l.header.Expects, Schedule: l.header.Schedule, Gap: l.gaps.summary(), Measures: l.measures,
 		Guarantees: []string{}, Faults: []verdict.Fault{}, Findings: append([]verdict.Finding{}, findings...),
 	}
+	s.NotProven, s.Lifts = l.limits()
 	s.Counts.Duplicated = s.Counts.Redelivered + s.Counts.Republished
 	if l.end != nil && l.end.Reason == "" && s.Counts == (verdict.Counts{}) {
 		s.SkipReason = l.skip
@@ -65,21 +66,3 @@ func (f *fault) summary() verdict.Fault {
 
 // millis rounds up, so that what took any time at all is not reported as taking none.
 func millis(span history.Offset) verdict.Millis { return verdict.Millis((span + 999) / 1000) }
-
-func (l *ledger) notProven() []string {
-	if l.isAudit() {
-		return []string{
-			"what a broker does: this is a model of the file, which `mage rehearse` puts to the test",
-			"anything about queues that clients declare, or about how they publish and consume",
-		}
-	}
-	limits := []string{
-		"survival of a host failure: the containers share one host, and its fate",
-		"that the broker syncs to disk: stopping or killing a container leaves the host's page cache whole",
-		"survival of a crash in a queue's first second: RabbitMQ can then forget a member, so the run had each saved first",
-	}
-	if l.header.Cluster.Timing == "fast" {
-		limits = append(limits, "production's failover time: failure detection was set faster than RabbitMQ's default")
-	}
-	return limits
-}

@@ -61,7 +61,7 @@ func (l *ledger) followLead(e history.Event) {
 	}
 	now := lead{e.At, e.Raft.Leader}
 	switch f := l.lastFault(); {
-	case e.Kind == history.Inject && e.Fault.Kind != history.Alarm && slices.Contains(e.Fault.Nodes, now.node):
+	case e.Kind == history.Inject && !e.Fault.Kind.Blocks() && slices.Contains(e.Fault.Nodes, now.node):
 		l.course.leads, now.node = append(l.course.leads, now), ""
 	case e.Kind == history.Effect && f != nil && f.election > 0:
 		now.at = f.at + f.election

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/quorumgate/quorumgate/internal/history"
 	"github.com/quorumgate/quorumgate/internal/verdict"
 )
 
@@ -66,7 +65,7 @@ func parkedReturn(l *ledger) []verdict.Finding {
 
 // publishersBlocked wants the broker to say that it blocks, and to confirm nothing for a while, until the alarm ends.
 func publishersBlocked(l *ledger) []verdict.Finding {
-	return l.wantFault("was a memory alarm that blocked the publishers", func(f *fault) bool {
-		return f.Kind == history.Alarm && l.blocked && f.heal != nil && f.heal.unanswered > 0 && f.heal.silence.Duration() >= shortestWatch
+	return l.wantFault("raised an alarm that blocked the publishers", func(f *fault) bool {
+		return f.Kind.Blocks() && l.blocked && f.heal != nil && f.heal.unanswered > 0 && f.heal.silence.Duration() >= shortestWatch
 	})
 }

@@ -3,7 +3,6 @@ package judge
 import (
 	"fmt"
 
-	"github.com/quorumgate/quorumgate/internal/history"
 	"github.com/quorumgate/quorumgate/internal/verdict"
 )
 
@@ -37,7 +36,7 @@ func (l *ledger) noteWrite(confirmed *account) {
 func writesResume(l *ledger) []verdict.Finding {
 	for _, f := range l.faults {
 		switch {
-		case f.spare >= 0 && f.Kind != history.Alarm && !f.writes.resumed:
+		case f.spare >= 0 && !f.Kind.Blocks() && !f.writes.resumed:
 			return l.doubt("writes-not-resumed", fmt.Sprintf("no new message was confirmed during the %s", f), runAgain)
 		case f.heal != nil && !f.heal.writes.resumed:
 			return l.doubt("writes-not-resumed", fmt.Sprintf("no new message was confirmed once the %s was healed", f), runAgain)

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/quorumgate/quorumgate/internal/cluster"
-	"github.com/quorumgate/quorumgate/internal/config"
 	"github.com/quorumgate/quorumgate/internal/quorum"
 )
 
@@ -29,7 +28,7 @@ func (s *Session) Status(ctx context.Context) error {
 	}
 	rows := [][]string{{"also on this engine", "age", "containers, networks, volumes", "to remove it"}}
 	for _, name := range slices.Sorted(maps.Keys(clusters)) {
-		p, remedy := clusters[name], config.CleanCommandFor(name)
+		p, remedy := clusters[name], s.Settings.CleanCommandFor(name)
 		if p.Guarded {
 			remedy = "a run is using it, and will remove it"
 		}
@@ -64,8 +63,11 @@ func (s *Session) describeCluster(ctx context.Context) (stands bool, _ error) {
 
 	rows := [][]string{{"cluster", fmt.Sprintf("%s: %d nodes of %s, %s timing", c.Name, c.Size, c.Image, c.Timing)}}
 	for _, node := range c.Nodes {
-		rows = append(rows, []string{string(node.Name), fmt.Sprintf("%-8s amqp://%s  http://%s  %s",
-			cmp.Or(containers[node.Name].State, "removed"), node.AMQP.Address, node.Management, node.Container)})
+		text := fmt.Sprintf("%-8s amqp://%s  http://%s  %s", cmp.Or(containers[node.Name].State, "removed"), node.AMQP.Address, node.Management, node.Container)
+		if node.Host() != "" {
+			text += " on " + node.Host()
+		}
+		rows = append(rows, []string{string(node.Name), text})
 	}
 	round, next := s.describeRound(running), s.Settings.Command(s.nextTarget(c, running))
 	if unusable != nil {

@@ -100,7 +100,11 @@ func title(s verdict.Scenario) string {
 	if s.Image == "" {
 		return fmt.Sprintf("%s for RabbitMQ %s on %s", s.Name, s.Broker, quorum.Count(s.Nodes))
 	}
-	text := fmt.Sprintf("%s on RabbitMQ %s (%s), %s, %s timing", s.Name, s.Broker, s.Image, quorum.Count(s.Nodes), s.Timing)
+	size := quorum.Count(s.Nodes)
+	if s.Hosts > 1 {
+		size += fmt.Sprintf(" on %d hosts", s.Hosts)
+	}
+	text := fmt.Sprintf("%s on RabbitMQ %s (%s), %s, %s timing", s.Name, s.Broker, s.Image, size, s.Timing)
 	if s.OwnConf {
 		text += " but for what QG_CONF sets"
 	}
@@ -249,7 +253,7 @@ func labelOf(f verdict.Finding) string {
 	return fmt.Sprintf("%s (%s)", f.Rule, f.Severity)
 }
 
-// notProven lists the limits of the scenarios that passed, each once.
+// notProven lists the limits of the scenarios that passed, each once, but for those that one of them has lifted.
 func notProven(v verdict.Run) (limits []string) {
 	for _, s := range v.Scenarios {
 		for _, limit := range s.NotProven {
@@ -257,6 +261,9 @@ func notProven(v verdict.Run) (limits []string) {
 				limits = append(limits, limit)
 			}
 		}
+	}
+	for _, s := range v.Scenarios {
+		limits = slices.DeleteFunc(limits, func(limit string) bool { return s.Outcome == verdict.Pass && slices.Contains(s.Lifts, limit) })
 	}
 	return limits
 }

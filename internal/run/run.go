@@ -40,6 +40,8 @@ type Target struct {
 	Plan func(*Run) error
 	// ReadOnly targets take no lock, and so can look at a run in progress.
 	ReadOnly bool
+	// MakesDo is true if it goes on without the hosts that do not answer.
+	MakesDo bool
 	// Timeout replaces the usual default of QG_TIMEOUT.
 	Timeout time.Duration
 	// Invalid is what is wrong with its arguments. It ends the run as an invalid setting does.
@@ -52,7 +54,7 @@ type Run struct {
 	Target   Target
 	Settings config.Settings
 	Terminal *report.Terminal
-	Docker   *engine.Engine
+	Docker   *engine.Fleet
 	Results  results.Folder
 
 	claim     *Claim
@@ -73,15 +75,18 @@ func Do(ctx context.Context, target Target, work func(context.Context, *Run) err
 	}
 	ctx, signals := catchSignals(ctx)
 	defer signals.release()
-	docker, err := engine.Connect(ctx)
+	docker, err := engine.Connect(ctx, r.Settings.Hosts...)
 	if err != nil {
 		return r.conclude(ctx, cmp.Or(context.Cause(ctx), err))
 	}
 	defer docker.Close()
 	signals.displaceMage()
 	r.Docker = docker
-	if !target.ReadOnly {
-		held, err := lock.Try(docker.ID + " cluster " + r.Settings.Name)
+	if err := r.checkFleet(ctx); err != nil {
+		return r.conclude(ctx, Explain(ctx, err))
+	}
+	for i := 0; i < len(docker.Engines) && !target.ReadOnly; i++ {
+		held, err := lock.Try(docker.Engines[i].ID + " cluster " + r.Settings.Name)
 		if errors.Is(err, lock.ErrHeld) {
 			return fmt.Errorf("another run is using the cluster %s: wait for it to end, or set QG_NAME to run beside it", r.Settings.Name)
 		}
@@ -101,6 +106,16 @@ func Do(ctx context.Context, target Target, work func(context.Context, *Run) err
 		return err
 	}
 	return context.Cause(ctx) // a signal during the clean-up still counts
+}
+
+func (r *Run) checkFleet(ctx context.Context) error {
+	if !r.Target.MakesDo {
+		return r.Docker.Check(ctx)
+	}
+	if err := r.Docker.Unreachable(); err != nil {
+		r.Terminal.Warn(err.Error())
+	}
+	return nil
 }
 
 // begin returns a run that can report, even if the settings are invalid.

@@ -35,6 +35,8 @@ var Catalogue = []Group{
 	{"costs", "what each queue type costs: reported, not judged", []Scenario{
 		confirmCost, diskCost, memoryCost, memoryAlarm,
 	}},
+	{"power", "what is not synced is lost, and disks fill: with QG_PRIVILEGED=true", []Scenario{powerCut, powerCutClassic, powerCutLeader, diskFull}},
+	{"hosts", "a whole host fails: with QG_HOSTS", []Scenario{hostLoss}},
 	{"upgrades", "a cluster moves to another release under live traffic", []Scenario{rollingUpgrade}},
 }
 

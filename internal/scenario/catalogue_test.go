@@ -63,7 +63,7 @@ func TestEveryGuaranteeHasAControl(t *testing.T) {
 		history.RoutedExactly: verdict.Misrouted, history.PrefetchHolds: verdict.PrefetchExceeded, history.RetriesBackOff: verdict.BackoffBroken,
 		history.ReplayIsFaithful: verdict.ReplayDiffers, history.MetricsAgree: verdict.MetricsDisagree,
 	}
-	all, _ := Select("faults,controls,chain,patterns,costs")
+	all, _ := Select("faults,controls,chain,patterns,costs,power,hosts")
 	fired := map[verdict.Rule]bool{}
 	for _, s := range all {
 		fired[s.Expects] = true

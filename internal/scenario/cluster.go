@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -59,10 +60,19 @@ func RefuseStanding(ctx context.Context, r *run.Run) error {
 // FindImage returns the name of a local image for the settings.
 func FindImage(ctx context.Context, r *run.Run) (name string, err error) {
 	err = r.Terminal.Step("find a broker image", func() (string, error) {
-		name, err = image.Resolve(ctx, r.Docker, cluster.SpecOf(r.Settings).Image, r.Terminal.Note)
+		name, err = resolve(ctx, r, cluster.SpecOf(r.Settings).Image)
 		return name, err
 	})
 	return name, err
+}
+
+// resolve leaves the image on every engine.
+func resolve(ctx context.Context, r *run.Run, request image.Request) (string, error) {
+	name, err := image.Resolve(ctx, r.Docker.Engines[0], request, r.Terminal.Note)
+	if err != nil || !r.Docker.Spread() {
+		return name, err
+	}
+	return name, r.Docker.Share(ctx, name, r.Terminal.Note)
 }
 
 // ClaimTemporary has the run's cluster removed when the run ends, however it does.
@@ -73,6 +83,10 @@ func ClaimTemporary(r *run.Run) {
 // Boot makes a cluster, and describes it for the histories that will be recorded on it.
 // The run must have claimed it.
 func Boot(ctx context.Context, r *run.Run, spec cluster.Spec, image string) (c *cluster.Cluster, described history.Cluster, err error) {
+	if crowd := cluster.Crowded(spec.Size, len(r.Docker.Engines)); r.Docker.Spread() && spec.Size > 1 && crowd != nil {
+		r.Terminal.Warn(fmt.Sprintf("%s will hold a majority of the nodes (%s), so no queue outlives that host: list more engines in QG_HOSTS",
+			r.Docker.Engines[0].Host, quorum.Join(crowd)))
+	}
 	err = r.Terminal.Step(fmt.Sprintf("start a new cluster %s with %s", spec.Name, quorum.Count(spec.Size)), func() (string, error) {
 		if err := r.Guard(ctx, image); err != nil {
 			return "", err
@@ -84,21 +98,32 @@ func Boot(ctx context.Context, r *run.Run, spec cluster.Spec, image string) (c *
 		if c, err = cluster.Create(ctx, r.Docker, spec, image); err != nil {
 			return "", err
 		}
-		version, err := c.Nodes[0].Version(ctx)
-		if err == nil {
-			err = checkVersion(spec.Image.Version, version, image)
-		}
-		if err != nil {
+		if described, err = describe(ctx, r, c, spec); err != nil {
 			c.Close()
 			return "", err
 		}
-		described = history.Cluster{
-			Name: c.Name, Incarnation: c.Incarnation, Broker: string(version), Image: image, Nodes: c.Size,
-			Timing: string(c.Timing), OwnConf: spec.Conf != "",
-		}
-		return fmt.Sprintf("%s joined, on RabbitMQ %s", quorum.Join(cluster.Names(c.Nodes)), version), nil
+		return fmt.Sprintf("%s joined, on RabbitMQ %s", quorum.Join(cluster.Names(c.Nodes)), described.Broker), nil
 	})
 	return c, described, err
+}
+
+func describe(ctx context.Context, r *run.Run, c *cluster.Cluster, spec cluster.Spec) (d history.Cluster, err error) {
+	d = history.Cluster{Name: c.Name, Incarnation: c.Incarnation, Image: c.Image, Nodes: c.Size, Timing: string(c.Timing), OwnConf: spec.Conf != ""}
+	onePerHost := c.Nodes[:min(c.Size, len(r.Docker.Engines))]
+	for _, node := range onePerHost {
+		version, err := node.Version(ctx)
+		if err != nil {
+			return d, err
+		}
+		if d.Broker = cmp.Or(d.Broker, string(version)); d.Broker != string(version) {
+			return d, fmt.Errorf("the image %s holds RabbitMQ %s on %s, and %s on %s: pull it again on each", c.Image, d.Broker, c.Nodes[0].Host(), version, node.Host())
+		}
+	}
+	if r.Docker.Spread() {
+		d.Hosts = len(onePerHost)
+		d.Machines, err = c.Machines(ctx)
+	}
+	return d, cmp.Or(err, checkVersion(spec.Image.Version, config.Version(d.Broker), c.Image))
 }
 
 func checkVersion(asked, reported config.Version, image string) error {

@@ -14,6 +14,7 @@ import (
 	"github.com/quorumgate/quorumgate/internal/history"
 	"github.com/quorumgate/quorumgate/internal/inbox"
 	"github.com/quorumgate/quorumgate/internal/quorum"
+	"github.com/quorumgate/quorumgate/internal/run"
 	"github.com/quorumgate/quorumgate/internal/traffic"
 )
 
@@ -25,6 +26,9 @@ type play struct {
 	note  func(string)
 	// image is the run's.
 	image string
+	// hostCut and hostRestore are the user's commands, and hostAway is true between the two.
+	hostCut, hostRestore string
+	hostAway             bool
 	// home is the node that led the queues at first.
 	home quorum.Node
 
@@ -43,6 +47,7 @@ type play struct {
 // perform starts the traffic, and takes the scenario's steps.
 func (p *play) perform(ctx context.Context, s Scenario) (err error) {
 	defer func() { err = cmp.Or(err, p.dismissClients(), p.closeEffects()) }()
+	defer func() { err = errors.Join(err, run.Regardless(ctx, p.restoreHost)) }()
 	if slices.Contains(s.Holds, history.OneEffectPerMessage) {
 		if err := p.openEffects(ctx); err != nil {
 			return err

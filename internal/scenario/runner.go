@@ -10,6 +10,7 @@ import (
 
 	"github.com/quorumgate/quorumgate/internal/await"
 	"github.com/quorumgate/quorumgate/internal/cluster"
+	"github.com/quorumgate/quorumgate/internal/config"
 	"github.com/quorumgate/quorumgate/internal/fault"
 	"github.com/quorumgate/quorumgate/internal/history"
 	"github.com/quorumgate/quorumgate/internal/results"
@@ -25,22 +26,17 @@ func Run(ctx context.Context, list string) error {
 	if invalid != nil {
 		target.Scenarios = []string{target.Name} // so that the verdict replaces an earlier pass
 	}
-	return run.Do(ctx, target, func(ctx context.Context, r *run.Run) error {
-		if err := RefuseStanding(ctx, r); err != nil {
-			return err
-		}
-		image, err := FindImage(ctx, r)
-		if err != nil {
-			return err
-		}
-		ClaimTemporary(r)
-		return Play(ctx, r, image, scenarios)
-	})
+	return OnFreshCluster(ctx, target, func(ctx context.Context, r *run.Run) error { return Play(ctx, r, scenarios) })
 }
 
 // Play plays scenarios on clusters of its own making. The run must have claimed those.
-func Play(ctx context.Context, r *run.Run, image string, scenarios []Scenario) (err error) {
-	player := &runner{Run: r, image: image}
+func Play(ctx context.Context, r *run.Run, scenarios []Scenario) (err error) {
+	player := &runner{Run: r}
+	if slices.ContainsFunc(scenarios, func(s Scenario) bool { return s.lack(r) == nil }) {
+		if player.image, err = FindImage(ctx, r); err != nil {
+			return err
+		}
+	}
 	if slices.ContainsFunc(scenarios, func(s Scenario) bool { return s.Upgrades }) {
 		if player.origin, err = player.findOrigin(ctx); err != nil {
 			return err
@@ -55,6 +51,7 @@ type runner struct {
 	// origin is the image that an upgrade starts from.
 	image, origin string
 
+	spec      cluster.Spec
 	cluster   *cluster.Cluster
 	described history.Cluster
 	// standing are the plays whose queues are still there.
@@ -63,12 +60,15 @@ type runner struct {
 	reusable bool
 }
 
-var errNoPass = errors.New("no pass")
+var errNoPass, errCannot = errors.New("no pass"), errors.New("it cannot be played")
 
 func (r *runner) playAll(ctx context.Context, scenarios []Scenario) error {
 	defer r.closeCluster()
 	for i, s := range scenarios {
 		err := await.Safely(func() error {
+			if lack := s.lack(r.Run); lack != nil {
+				return r.refuse(s, lack)
+			}
 			if err := r.readyCluster(ctx, s); err != nil {
 				return err
 			}
@@ -77,6 +77,9 @@ func (r *runner) playAll(ctx context.Context, scenarios []Scenario) error {
 		passed := err == nil
 		if errors.Is(err, errNoPass) {
 			err = context.Cause(ctx) // the others still get their turn
+		}
+		if errors.Is(err, errCannot) {
+			continue
 		}
 		saved := run.Regardless(ctx, func(ctx context.Context) error { return SaveLogs(ctx, r.Run, s.Name, !passed) })
 		if err := errors.Join(err, saved); err != nil {
@@ -89,14 +92,25 @@ func (r *runner) playAll(ctx context.Context, scenarios []Scenario) error {
 	return nil
 }
 
+// refuse records a history that holds nothing but the reason.
+func (r *runner) refuse(s Scenario, lack error) error {
+	header := s.header(r.Settings)
+	header.Run = r.Run.Run
+	log, err := history.Create(r.Results.History(s.Name), header)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(log.End(fmt.Errorf("%s cannot run here: %w", s.Name, lack)), errCannot)
+}
+
 // readyCluster leaves a healthy cluster with no queue in it.
 func (r *runner) readyCluster(ctx context.Context, s Scenario) (err error) {
 	spec, origin := cluster.SpecOf(r.Settings), r.image
-	spec.Size = cmp.Or(s.Nodes, spec.Size)
+	spec.Size, spec.OwnDisks = cmp.Or(s.Nodes, spec.Size), s.OwnDisks
 	if s.Upgrades {
 		origin, spec.Image.Version, r.reusable = r.origin, r.Settings.UpgradeFrom.Version, false
 	}
-	if r.reusable && r.cluster.Size == spec.Size {
+	if r.reusable && r.spec == spec {
 		r.reusable = false
 		err := r.Terminal.Step("prove the cluster healthy", func() (string, error) {
 			err := r.tidy(ctx)
@@ -110,7 +124,7 @@ func (r *runner) readyCluster(ctx context.Context, s Scenario) (err error) {
 		}
 	}
 	r.closeCluster()
-	r.standing, r.reusable = nil, false
+	r.spec, r.standing, r.reusable = spec, nil, false
 	r.cluster, r.described, err = Boot(ctx, r.Run, spec, origin)
 	return err
 }
@@ -128,6 +142,9 @@ func (r *runner) tidy(ctx context.Context) error {
 
 // play records one history. An error that cuts the scenario short goes into it, and so ends as errNoPass.
 func (r *runner) play(ctx context.Context, s Scenario) error {
+	if s.ExpectsFrom != "" && !config.Version(r.described.Broker).AtLeast(s.ExpectsFrom) {
+		s.Expects = ""
+	}
 	header := s.header(r.Settings)
 	header.Run, header.Cluster = r.Run.Run, r.described
 	path := r.Results.History(s.Name)
@@ -184,6 +201,7 @@ func (r *runner) cast(s Scenario, halves []Half, log *history.Writer) (plays []*
 		queue := cluster.Queue{Cluster: r.cluster, Name: strings.TrimSuffix("quorumgate."+s.Name+"."+half.Name, ".")}
 		p := &play{Stage: NewStage(r.Run, s.Name, queue, log.Half(half.Name)), setup: half.Setup, half: half.Name, image: r.image, note: r.Terminal.Note}
 		p.Queue, p.Company = p.queue(Queue{Shape: half.Setup.Queue}), company
+		p.hostCut, p.hostRestore = r.Settings.HostCut, r.Settings.HostRestore
 		if i > 0 {
 			p.note = func(string) {} // they would all say the same
 		}

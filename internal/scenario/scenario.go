@@ -9,6 +9,7 @@ import (
 
 	"github.com/quorumgate/quorumgate/internal/config"
 	"github.com/quorumgate/quorumgate/internal/history"
+	"github.com/quorumgate/quorumgate/internal/run"
 	"github.com/quorumgate/quorumgate/internal/verdict"
 )
 
@@ -22,7 +23,11 @@ type Scenario struct {
 	Nodes int
 	// Upgrades starts it on a cluster of QG_UPGRADE_FROM, which it uses up.
 	Upgrades bool
-	Setup    Setup
+	// OwnDisks gives each node a filesystem whose power can be cut.
+	OwnDisks bool
+	// Needs says why a run cannot play it, which is then inconclusive.
+	Needs func(*run.Run) error
+	Setup Setup
 	// Halves replace Setup, and each takes all the steps. A mistake and its remedies
 	// do so side by side, under the very same faults. Variants take turns.
 	Halves []Half
@@ -35,6 +40,8 @@ type Scenario struct {
 	Shows []history.Proof
 	// Expects makes it a control: it passes only if this rule fires.
 	Expects verdict.Rule
+	// ExpectsFrom, if set, is the first series on which it does.
+	ExpectsFrom config.Version
 	// MaxGap is a budget of its own, in place of QG_MAX_GAP.
 	MaxGap time.Duration
 	// MaxAttempts and Delays are what poison and retries are held to.
@@ -60,6 +67,13 @@ func mistake(name, setting string, rule verdict.Rule, setup Setup) Half {
 // remedy is a half that must do none, and show that it was put to work.
 func remedy(name, setting string, setup Setup, shows ...history.Proof) Half {
 	return Half{history.Half{Name: name, Role: verdict.Remedy, Setting: setting, Proofs: shows}, setup}
+}
+
+func (s Scenario) lack(r *run.Run) error {
+	if s.Needs == nil {
+		return nil
+	}
+	return s.Needs(r)
 }
 
 func (s Scenario) drawn(seed uint64) Scenario {

@@ -40,7 +40,7 @@ func CheckSettings(scenarios []Scenario, s config.Settings) error {
 func (r *runner) findOrigin(ctx context.Context) (origin string, err error) {
 	err = r.Terminal.Step("check the upgrade", func() (string, error) {
 		from := r.Settings.UpgradeFrom
-		if origin, err = image.Resolve(ctx, r.Docker, image.Request{Exact: from.Image, Version: from.Version}, r.Terminal.Note); err != nil {
+		if origin, err = resolve(ctx, r.Run, image.Request{Exact: from.Image, Version: from.Version}); err != nil {
 			return "", err
 		}
 		if err := r.Guard(ctx, r.image); err != nil {
@@ -49,8 +49,8 @@ func (r *runner) findOrigin(ctx context.Context) (origin string, err error) {
 		var ids [2]string
 		var releases [2]config.Version
 		for i, name := range []string{origin, r.image} {
-			if ids[i], err = r.Docker.ImageID(ctx, name); err == nil {
-				releases[i], err = image.Release(ctx, r.Docker, r.Settings.Name, name)
+			if ids[i], err = r.Docker.Engines[0].ImageID(ctx, name); err == nil {
+				releases[i], err = image.Release(ctx, r.Docker.Engines[0], r.Settings.Name, name)
 			}
 			if err != nil {
 				return "", err

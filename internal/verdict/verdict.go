@@ -58,7 +58,9 @@ type Scenario struct {
 	Broker  string  `json:"broker"`
 	Image   string  `json:"image"`
 	Nodes   int     `json:"nodes"`
-	Timing  string  `json:"timing"`
+	// Hosts counts the engines that the nodes were spread over, under QG_HOSTS.
+	Hosts  int    `json:"hosts,omitempty"`
+	Timing string `json:"timing"`
 	// UpgradedTo is what the nodes ran in the end, if that changed. Broker and Image are what they began with.
 	UpgradedTo *Release `json:"upgraded_to,omitempty"`
 	// OwnConf is true if the user's conf was applied. It wins over Timing.
@@ -74,6 +76,8 @@ type Scenario struct {
 	Drain     *Drain    `json:"drain,omitempty"`
 	Findings  []Finding `json:"findings"`
 	NotProven []string  `json:"not_proven"`
+	// Lifts are limits of the run's other scenarios that this one's pass removes.
+	Lifts []string `json:"-"`
 	// Repeat is a command that repeats the run and keeps its cluster.
 	Repeat   string    `json:"repeat,omitempty"`
 	Measures []Measure `json:"measures,omitempty"`

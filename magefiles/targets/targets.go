@@ -70,7 +70,7 @@ func Recover(ctx context.Context) error {
 // Clean removes the cluster's containers, networks, volumes and state.
 // It finds them by label, and leaves the results alone.
 func Clean(ctx context.Context) error {
-	return phase.Do(ctx, run.Target{Name: "clean"}, func(ctx context.Context, s *phase.Session) error {
+	return phase.Do(ctx, run.Target{Name: "clean", MakesDo: true}, func(ctx context.Context, s *phase.Session) error {
 		return run.Regardless(ctx, s.Clean)
 	})
 }
@@ -78,7 +78,7 @@ func Clean(ctx context.Context) error {
 // Status shows the nodes, their login, the leader, the round so far and what to run next.
 // It also lists other clusters on this engine.
 func Status(ctx context.Context) error {
-	return phase.Do(ctx, run.Target{Name: "status", ReadOnly: true}, func(ctx context.Context, s *phase.Session) error {
+	return phase.Do(ctx, run.Target{Name: "status", ReadOnly: true, MakesDo: true}, func(ctx context.Context, s *phase.Session) error {
 		return s.Status(ctx)
 	})
 }

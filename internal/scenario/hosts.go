@@ -1,0 +1,49 @@
+package scenario
+
+import (
+	"context"
+	"errors"
+
+	"github.com/quorumgate/quorumgate/internal/fault"
+	"github.com/quorumgate/quorumgate/internal/history"
+	"github.com/quorumgate/quorumgate/internal/run"
+)
+
+var hostLoss = Scenario{
+	Name:   "host-loss",
+	Proves: "the leader's whole host drops off the network: the majority goes on, nothing is lost, and the node catches up when it returns",
+	Needs:  hostCommands,
+	Live:   true,
+	Steps:  []Step{loseHost, writesGoOn, heal, drain},
+	Holds:  noLoss,
+	Shows:  []history.Proof{history.LeaderReplaced, history.WritesResume, history.HealConverges},
+}
+
+func hostCommands(r *run.Run) error {
+	switch {
+	case len(r.Settings.Hosts) < 2:
+		return errors.New("it needs two engines or more in QG_HOSTS")
+	case r.Settings.HostCut == "" || r.Settings.HostRestore == "":
+		return errors.New("it needs your commands to cut off a host and to bring it back, in QG_HOST_CUT and QG_HOST_RESTORE")
+	}
+	return nil
+}
+
+func loseHost(ctx context.Context, p *play) error {
+	host, nodes := p.Queue.LastHost()
+	if err := p.leadFrom(ctx, nodes); err != nil {
+		return err
+	}
+	p.note("cutting off " + host.Host)
+	p.hostAway = true
+	return strike(fault.HostLoss(p.hostCut))(ctx, p)
+}
+
+// restoreHost is also part of any exit, so that no host stays cut off.
+func (p *play) restoreHost(ctx context.Context) error {
+	if !p.hostAway {
+		return nil
+	}
+	p.hostAway = false
+	return fault.RestoreHost(ctx, p.Queue.Cluster, p.hostRestore)
+}
