@@ -52,9 +52,9 @@ type heldKill struct {
 	release chan<- struct{}
 }
 
-func newDirector(log *history.Writer, recover time.Duration) *director {
+func newDirector(log *history.Writer, recovery time.Duration) *director {
 	return &director{
-		log: log, recover: recover, kills: make(chan heldKill), began: time.Now(), calmSince: time.Now(),
+		log: log, recover: recovery, kills: make(chan heldKill), began: time.Now(), calmSince: time.Now(),
 		connected: map[history.Command]bool{}, gone: map[history.Command]bool{}, used: map[topology.Ref]bool{},
 		contents: map[history.MessageID]string{}, owed: debts{map[history.MessageID]string{}, map[string]history.MessageID{}},
 	}

@@ -8,6 +8,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"runtime/debug"
 
 	"github.com/quorumgate/quorumgate/internal/exit"
 	"github.com/quorumgate/quorumgate/internal/topology"
@@ -20,31 +22,43 @@ const (
 
 func (b *bench) auditing(ctx context.Context) error {
 	var audited []cost
-	var decoded cost
+	var cold, warm cost
 	for _, queues := range []int{auditedQueues / 10, auditedQueues} {
 		path := filepath.Join(b.scratch, "definitions.json")
 		text, err := json.Marshal(largeDefinitions(queues))
 		if err == nil {
 			err = os.WriteFile(path, text, 0o600)
 		}
-		var ours, theirs []cost
+		var ours, colds, warms []cost
 		for i := 0; i < rounds && err == nil; i++ {
 			var c cost
-			if decoded, err = timed(func() error { return json.Unmarshal(text, new(topology.Object)) }); err == nil {
+			if cold, warm, err = timeDecoding(text); err == nil {
 				c, err = b.time(ctx, fmt.Sprintf("audit %d queues", queues), nil, b.binary, "audit", path)
 			}
-			ours, theirs = append(ours, c), append(theirs, decoded)
+			ours, colds, warms = append(ours, c), append(colds, cold), append(warms, warm)
 		}
 		if err != nil {
 			return err
 		}
-		audited, decoded = append(audited, median(ours)), median(theirs)
+		audited, cold, warm = append(audited, median(ours)), median(colds), median(warms)
 	}
 	b.row("audit 100,000 queues", audited[1].String(), "")
-	b.row("audit / decoding the JSON", audited[1].times(decoded), "at most 5")
+	b.row("audit / decoding the JSON into new memory", audited[1].times(cold), "at most 5")
+	b.row("audit / decoding it into memory at hand", audited[1].times(warm), "")
 	b.row("audit 100,000 / 10,000", audited[1].times(audited[0]), "about 10")
 	b.row("audit, memory", audited[1].memory(), "")
 	return nil
+}
+
+// timeDecoding decodes into memory that the system has yet to give, as a new process must, and then again into the same.
+func timeDecoding(text []byte) (cold, warm cost, err error) {
+	decode := func() error { return json.Unmarshal(text, new(topology.Object)) }
+	debug.FreeOSMemory()
+	if cold, err = timed(decode); err == nil {
+		runtime.GC()
+		warm, err = timed(decode)
+	}
+	return cold, warm, err
 }
 
 // largeDefinitions has a binding for each queue, and dead letters that keep their keys. One policy in ten needs backtracking.

@@ -22,8 +22,8 @@ type bench struct {
 	image, scratch string
 	env            []string
 	// baseline is zero if QG_BASELINE is not set.
-	baseline cost
-	rows     [][]string
+	baseline, verified cost
+	rows               [][]string
 }
 
 // Run measures everything, one job at a time.
@@ -48,7 +48,7 @@ func Run(ctx context.Context) error {
 			Run: r, binary: binary, image: image, scratch: scratch, rows: [][]string{{"", "measured", "target"}},
 			env: []string{"QG_IMAGE=" + image, "QG_NAME=" + r.Settings.Name, "QG_OUT=" + scratch, "QG_KEEP=false"},
 		}
-		for _, part := range []func(context.Context) error{b.verify, b.scaling, b.targets, b.rehearsing, b.auditing, b.judging, b.recording} {
+		for _, part := range []func(context.Context) error{b.verify, b.spreading, b.scaling, b.targets, b.rehearsing, b.auditing, b.judging, b.recording} {
 			if err := part(ctx); err != nil {
 				return err
 			}
@@ -100,6 +100,7 @@ func (b *bench) verify(ctx context.Context) error {
 		b.baseline = median(theirs)
 		b.row("baseline", b.baseline.String(), "")
 	}
+	b.verified = median(ours)
 	b.row("verify", median(ours).String(), "")
 	b.againstBaseline("verify", median(ours), "at most 0.40; goal 0.25")
 	b.row("verify, memory", median(ours).memory(), "under 100 MB")
@@ -120,11 +121,12 @@ func (b *bench) scaling(ctx context.Context) error {
 }
 
 func (b *bench) targets(ctx context.Context) error {
-	for _, target := range []struct{ words, goal string }{
-		{"scenario faults", "at most 7"},
-		{"scenario chain,patterns", "at most 6"},
-		{"features", "at most 1.5"},
-	} {
+	type timed struct{ words, goal string }
+	targets := []timed{{"scenario faults", "at most 7"}, {"scenario chain,patterns", "at most 6"}, {"features", "at most 1.5"}}
+	if b.Settings.Privileged {
+		targets = append(targets, timed{"scenario power", "at most 4"})
+	}
+	for _, target := range targets {
 		c, err := b.time(ctx, target.words, nil, append([]string{b.binary}, strings.Fields(target.words)...)...)
 		if err != nil {
 			return err

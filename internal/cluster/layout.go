@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	amqpPort       = 5672
-	managementPort = 15672
+	amqpPort         = 5672
+	managementPort   = 15672
+	distributionPort = 25672
 	// Below every system's ephemeral ports, so that nothing takes a port while its node is down.
 	firstHostPort = 21000
 	portsPerSlot  = 16

@@ -130,7 +130,10 @@ func (exited) Error() string { return "the node exited" }
 // cluster. From 3.13 the oldest Erlang VM founds it. Before that, a node that is first
 // at the lock would keep it while it waits for this one, so this one's database must exist.
 func (n *Node) awaitHeadStart(ctx context.Context) error {
-	const ahead = `grep -q ^beam /proc/1/comm && { [ ! -e ~/joins-under-lock ] || [ -e ~/mnesia/rabbit@mq1/schema.DAT ]; } && echo ahead`
+	ahead := `grep -q ^beam /proc/1/comm && { [ ! -e ~/joins-under-lock ] || [ -e ~/mnesia/rabbit@mq1/schema.DAT ]; } && echo ahead`
+	if n.Host() != "" { // its age is told by its own clock, so it needs a longer lead
+		ahead = listening(distributionPort) + " && " + ahead
+	}
 	return await.Until(ctx, string(n.Name)+" to found the cluster", bootPatience, func(ctx context.Context) error {
 		answer, err := n.shell(ctx, ahead)
 		if err == nil && answer != "ahead" {
@@ -158,9 +161,13 @@ func (n *Node) listens(ctx context.Context) error {
 	if n.Host() == "" {
 		return nil
 	}
-	answer, err := n.shell(ctx, fmt.Sprintf(`grep -qs ':%04X 0*:0000 0A' /proc/net/tcp /proc/net/tcp6 && echo listens`, amqpPort))
+	answer, err := n.shell(ctx, listening(amqpPort)+" && echo listens")
 	if err == nil && answer != "listens" {
 		return errors.New("it does not listen yet")
 	}
 	return err
+}
+
+func listening(port uint16) string {
+	return fmt.Sprintf(`grep -qs ':%04X 0*:0000 0A' /proc/net/tcp /proc/net/tcp6`, port)
 }

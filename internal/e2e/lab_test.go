@@ -52,12 +52,14 @@ type lab struct {
 	*testing.T
 	dir, name string
 	env       []string
+	// through is a command that all others are run by.
+	through []string
 }
 
 func newLab(t *testing.T, env ...string) lab {
 	l := lab{T: t, dir: t.TempDir(), name: "test-" + strings.ToLower(rand.Text()[:8])}
 	l.env = append([]string{"QG_NAME=" + l.name}, env...)
-	t.Cleanup(func() { lab{t, t.TempDir(), l.name, l.env[:1]}.run("clean").want(0) })
+	t.Cleanup(func() { lab{t, t.TempDir(), l.name, l.env[:1], nil}.run("clean").want(0) })
 	return l
 }
 
@@ -69,7 +71,7 @@ func (l lab) with(env ...string) lab {
 // step runs a subtest on the lab's cluster, unless an earlier one failed and left it in doubt.
 func (l lab) step(name string, test func(lab)) {
 	l.Helper()
-	if !l.Run(name, func(t *testing.T) { test(lab{t, l.dir, l.name, l.env}) }) {
+	if !l.Run(name, func(t *testing.T) { test(lab{t, l.dir, l.name, l.env, l.through}) }) {
 		l.FailNow()
 	}
 }
@@ -134,7 +136,8 @@ func (l lab) run(targets ...string) *process { return l.start(binary, targets...
 func (l lab) start(command string, args ...string) *process {
 	l.Helper()
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
-	cmd := exec.CommandContext(ctx, command, args...)
+	words := slices.Concat(l.through, []string{command}, args)
+	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.Dir, cmd.Env = l.dir, append(os.Environ(), l.env...)
 	output, err := cmd.StdoutPipe()

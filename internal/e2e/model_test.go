@@ -37,7 +37,7 @@ func compareModels(t *testing.T, series string, seeds uint64) {
 		for name, compare := range map[string]func(twins){"settings": twins.compareSettings, "routing": twins.compareRouting} {
 			t.Run(fmt.Sprint(name, " ", seed), func(t *testing.T) {
 				g := generator{rand.New(rand.NewPCG(seed, 0)), fmt.Sprint(name, "/", seed)}
-				compare(twins{lab{t, l.dir, l.name, l.env}, g, a, series})
+				compare(twins{lab{t, l.dir, l.name, l.env, nil}, g, a, series})
 			})
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/quorumgate/quorumgate/internal/await"
 	"github.com/quorumgate/quorumgate/internal/broker"
 	"github.com/quorumgate/quorumgate/internal/cluster"
+	"github.com/quorumgate/quorumgate/internal/history"
 	"github.com/quorumgate/quorumgate/internal/run"
 	"github.com/quorumgate/quorumgate/internal/scenario"
 )
@@ -57,29 +58,15 @@ var probes = []struct {
 
 // Run is the target: it probes a fresh cluster, and prints and saves the table.
 func Run(ctx context.Context) error {
-	return run.Do(ctx, run.Target{Name: "features"}, func(ctx context.Context, r *run.Run) error {
-		if err := scenario.RefuseStanding(ctx, r); err != nil {
-			return err
-		}
-		image, err := scenario.FindImage(ctx, r)
-		if err != nil {
-			return err
-		}
-		scenario.ClaimTemporary(r)
-		if err := survey(ctx, r, image); err != nil {
-			return errors.Join(err, run.Regardless(ctx, func(ctx context.Context) error { return scenario.SaveLogs(ctx, r, r.Target.Name, true) }))
-		}
-		return nil
+	return scenario.OnFreshCluster(ctx, run.Target{Name: "features"}, func(ctx context.Context, r *run.Run) error {
+		return scenario.Alone(ctx, r, r.Target.Name, cluster.SpecOf(r.Settings), func(c *cluster.Cluster, described history.Cluster) error {
+			return survey(ctx, r, c, described)
+		})
 	})
 }
 
-func survey(ctx context.Context, r *run.Run, image string) error {
-	c, described, err := scenario.Boot(ctx, r, cluster.SpecOf(r.Settings), image)
-	if err != nil {
-		return err
-	}
-	defer c.Close()
-	table := Table{Format: 1, Broker: described.Broker, Image: image}
+func survey(ctx context.Context, r *run.Run, c *cluster.Cluster, described history.Cluster) (err error) {
+	table := Table{Format: 1, Broker: described.Broker, Image: described.Image}
 	if table.Types, err = typesOf(ctx, c); err != nil {
 		return err
 	}

@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	// Prefetch is how many deliveries a consumer that is not held back may have unacked, and AckBatch how many it acks at once.
-	Prefetch       = 512
+	// Prefetch is how many deliveries a consumer that is not held back may have unacked.
+	Prefetch = 512
+	// AckBatch is how many it acks at once, if they come within gatherPatience.
 	AckBatch       = 64
 	gatherPatience = 5 * time.Millisecond
 )
