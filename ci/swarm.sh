@@ -7,7 +7,8 @@
 # It needs root, dockerd and iproute2. The machine's own daemon only lends QG_IMAGE.
 set -euo pipefail
 
-if [[ -z ${SWARM_DIR:-} ]]; then
+if [[ $$ != 1 || ${1:-} != --inside ]]; then
+	: "${QG_IMAGE:?name a local broker image}" "${1:?name a command}"
 	SWARM_DIR=$(mktemp -d /var/tmp/quorumgate-swarm.XXXXXX)
 	export SWARM_DIR
 	clean_up() {
@@ -25,12 +26,13 @@ if [[ -z ${SWARM_DIR:-} ]]; then
 	}
 	trap clean_up EXIT
 	# SWARM_PID is for nsenter, from outside.
-	bash -c 'SWARM_PID=$$ exec unshare --net --pid --mount-proc --propagation slave --fork --kill-child bash "$@"' - "$0" "$@" <&0 &
+	bash -c 'SWARM_PID=$$ exec unshare --net --pid --mount-proc --propagation slave --fork --kill-child bash "$@"' - "$0" --inside "$@" <&0 &
 	inside=$!
 	wait "$inside"
 	exit
 fi
 
+shift
 driver=$(docker info --format '{{.Driver}}')
 ip link set lo up
 ip link add hub type bridge

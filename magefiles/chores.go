@@ -13,8 +13,8 @@ import (
 
 // Test (for developers) runs every test, those against real brokers included.
 func Test() error {
-	// Two clusters at a time, since each spends much of its time waiting.
-	return sh.RunV("go", "test", "-count=1", "-parallel=2", "-timeout=30m", "./...")
+	// Three clusters at a time, since each spends much of its time waiting.
+	return sh.RunV("go", "test", "-count=1", "-parallel=3", "-timeout=45m", "./...")
 }
 
 // Matrix (for developers) runs the product on every series and cluster size.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/quorumgate/quorumgate/internal/await"
 	"github.com/quorumgate/quorumgate/internal/cluster"
@@ -77,12 +76,10 @@ func load(ctx context.Context, c *cluster.Cluster, model *topology.Model) error 
 }
 
 func headerOf(r *run.Run, a config.App, on history.Cluster) history.Header {
-	h := history.Header{
-		Scenario: JobOf(a), Run: r.Run, Started: time.Now().UTC(), Cluster: on, Repeat: r.Settings.RepeatCommand("app", a.Commands[0]),
-		App:        &history.App{Commands: a.Commands, Recover: history.Offset(a.Recover.Microseconds())},
-		Guarantees: []history.Guarantee{history.SentIsStored, history.ConfirmedIsDelivered, history.DeliveredIsHandled, history.ClientsReturn},
-		Proofs:     []history.Proof{history.AppExercised},
-	}
+	h := r.Header(JobOf(a), on)
+	h.App, h.Repeat = &history.App{Commands: a.Commands, Recover: history.Offset(a.Recover.Microseconds())}, r.Settings.RepeatCommand("app", a.Commands[0])
+	h.Guarantees = []history.Guarantee{history.SentIsStored, history.ConfirmedIsDelivered, history.DeliveredIsHandled, history.ClientsReturn}
+	h.Proofs = []history.Proof{history.AppExercised}
 	if a.Name != "" {
 		h.Repeat = r.Settings.RepeatCommand("app", a.Name)
 	}

@@ -1,4 +1,4 @@
-// Package broker is the only importer of amqp091-go. That library's calls can
+// Package broker is the product's only importer of amqp091-go. That library's calls can
 // hang for ever; here each has a deadline, enforced by closing the socket.
 package broker
 

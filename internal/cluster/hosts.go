@@ -3,28 +3,19 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
+	"time"
 
 	"github.com/quorumgate/quorumgate/internal/await"
 	"github.com/quorumgate/quorumgate/internal/engine"
 	"github.com/quorumgate/quorumgate/internal/quorum"
 )
 
+const glancePatience = 2 * time.Second
+
 // hostOf deals the nodes out in turn, so that the first host has the most, and the last the fewest.
 func hostOf(number, hosts int) int { return (number - 1) % hosts }
-
-// Crowded lists the nodes of the first host, if they would be a majority.
-func Crowded(size, hosts int) (nodes []quorum.Node) {
-	for number := 1; number <= size; number++ {
-		if hostOf(number, hosts) == 0 {
-			nodes = append(nodes, nodeName(number))
-		}
-	}
-	if len(nodes) < quorum.Majority(size) {
-		return nil
-	}
-	return nodes
-}
 
 // Host is the node's entry in QG_HOSTS, if that is set.
 func (n *Node) Host() string { return n.docker.Host }
@@ -59,9 +50,21 @@ func (c *Cluster) AwaitHost(ctx context.Context, host *engine.Engine) error {
 	if err := await.Until(ctx, host.Host+" to answer again", bootPatience, host.Ping); err != nil {
 		return fmt.Errorf("%w; check QG_HOST_RESTORE", err)
 	}
-	host.SetAway(false)
 	for _, node := range c.Nodes {
 		node.console.close() // it may have broken meanwhile
+	}
+	return host.Return(ctx)
+}
+
+// CheckHostLost is an error if the last host still answers, and shows that its nodes were merely stopped.
+// That it answers is no flaw in itself, since we may reach it by another network than its peers do.
+func (c *Cluster) CheckHostLost(ctx context.Context) error {
+	host, _ := c.LastHost()
+	ctx, cancel := context.WithTimeout(ctx, glancePatience)
+	defer cancel()
+	containers, err := host.Containers(ctx, c.Name)
+	if err == nil && slices.ContainsFunc(containers, func(c engine.Container) bool { return c.State != engine.Running }) {
+		return fmt.Errorf("%s still answers, and its node is not running: QG_HOST_CUT must cut off the host, and not stop the node", host.Host)
 	}
 	return nil
 }

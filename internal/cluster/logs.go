@@ -15,7 +15,9 @@ import (
 
 // SaveLogs writes mq1.log and so on into dir. It finds the nodes by label, so it works on a half-built cluster.
 func SaveLogs(ctx context.Context, fleet *engine.Fleet, name, dir string) (saved int, _ error) {
-	fleet.CallRoll(ctx)
+	if err := fleet.CallRoll(ctx); err != nil {
+		return 0, err
+	}
 	containers, err := fleet.Containers(ctx, name)
 	if err != nil || len(containers) == 0 {
 		return 0, err
@@ -44,7 +46,9 @@ func saveLog(ctx context.Context, docker *engine.Engine, id engine.ContainerID, 
 func (n *Node) lastWords(ctx context.Context) string {
 	const most = 8
 	var log strings.Builder
-	if err := n.docker.CopyLog(context.WithoutCancel(ctx), n.id, &log); err != nil {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), answerPatience)
+	defer cancel()
+	if err := n.docker.CopyLog(ctx, n.id, &log); err != nil {
 		return fmt.Sprintf("  (it cannot be read: %v)", err)
 	}
 	var lines, errorLines []string

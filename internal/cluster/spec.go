@@ -34,6 +34,8 @@ func (s Spec) confDigest() string { return fmt.Sprintf("%.8x", sha256.Sum256([]b
 // Difference says how the cluster differs from spec, or nothing if it does not.
 func (c *Cluster) Difference(ctx context.Context, spec Spec) (string, error) {
 	switch {
+	case c.fleet.Unreachable() != nil:
+		return "some of its hosts do not answer", nil
 	case c.Size == 0 || len(c.Nodes) != c.Size:
 		return "it is half built, or a node was removed: it has only " + quorum.Join(Names(c.Nodes)), nil
 	case c.Size != spec.Size:

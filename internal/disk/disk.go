@@ -71,7 +71,7 @@ func New(ctx context.Context) (*Disk, error) {
 	}
 	loop, err := attach(backing)
 	if err != nil {
-		return nil, fmt.Errorf("attaching a loop device: %w", err)
+		return nil, fmt.Errorf("attaching a loop device, which needs Linux 5.8: %w", err)
 	}
 	return &Disk{loop: loop}, nil
 }

@@ -62,6 +62,7 @@ func TestAnInterruptionLeavesLogsAndNothingElse(t *testing.T) {
 }
 
 func TestADeadlineAtAnyMomentLeavesNothing(t *testing.T) {
+	t.Parallel()
 	l := newLab(t)
 	for _, deadline := range []string{"1ms", "40ms", "120ms", "250ms", "500ms", "1s"} {
 		l.with("QG_TIMEOUT="+deadline).run("cluster").want(1, "the deadline of "+deadline)
@@ -84,6 +85,7 @@ func TestAPanicLeavesNothing(t *testing.T) {
 }
 
 func TestAFailedCleanUpIsReportedAfterTheFirstError(t *testing.T) {
+	t.Parallel()
 	l, neighbour := newLab(t), newLab(t)
 	p := l.run("verify").whileBooting()
 	// Another cluster's container holds on to one of our volumes.
@@ -124,6 +126,7 @@ func TestNothingIsLeftAfterSIGKILL(t *testing.T) {
 }
 
 func TestAKeptClusterOutlivesSIGKILLAndIsListed(t *testing.T) {
+	t.Parallel()
 	l := newLab(t, "QG_KEEP=true")
 	l.run("verify").whileBooting().signal(syscall.SIGKILL).wait()
 	listed := regexp.MustCompile(l.name + ` +\d+s +3, 2, 3 +QG_NAME=` + l.name + ` go tool mage clean`)
@@ -135,6 +138,7 @@ func TestAKeptClusterOutlivesSIGKILLAndIsListed(t *testing.T) {
 }
 
 func TestOneNameExcludesAndTwoRunSideBySide(t *testing.T) {
+	t.Parallel()
 	one, other := newLab(t), newLab(t)
 	first, second := one.run("verify").until("start a new cluster"), other.run("verify")
 	during := one.read(one.out("verdict.json"))

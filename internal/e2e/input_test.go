@@ -12,6 +12,7 @@ import (
 const noDocker = "DOCKER_HOST=unix:///no/such/docker.sock"
 
 func TestARunThatCannotStartSaysWhyAndReplacesAnEarlierPass(t *testing.T) {
+	t.Parallel()
 	for name, test := range map[string]struct {
 		env, file string
 		status    int
@@ -38,6 +39,7 @@ func TestARunThatCannotStartSaysWhyAndReplacesAnEarlierPass(t *testing.T) {
 }
 
 func TestTheUsersConfIsApplied(t *testing.T) {
+	t.Parallel()
 	l := newLab(t, "QG_CONF=rabbitmq.conf", "QG_TIMING=fast")
 	l.write("rabbitmq.conf", "\ufeff# saved on Windows\r\nnet_ticktime = 8\r\ndefault_user = guest\r\nlisteners.tcp.default = 5673")
 	image := regexp.MustCompile(`find a broker image\n(?s:.*?)ok \S+ +(\S+)`).FindStringSubmatch(l.run("cluster").want(0))[1]

@@ -41,7 +41,7 @@ func TestPower(t *testing.T) {
 		}))
 	}
 	l.step("the group passes, and only the classic queue loses messages", func(l lab) {
-		if output := l.run("scenario", "power").want(0, "above a loop device"); strings.Contains(output, "syncs to disk") {
+		if output := l.run("scenario", "power").want(0, "above a loop device"); strings.Contains(output, "sync to disk") {
 			l.Errorf("it still says that it does not test fsync:\n%s", output)
 		}
 		for _, s := range l.verdict().Scenarios {

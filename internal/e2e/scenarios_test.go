@@ -17,7 +17,7 @@ import (
 // wantPasses runs a list that must pass, and leave nothing.
 func (l lab) wantPasses(list string, count int, texts ...string) map[string]verdict.Scenario {
 	l.Helper()
-	l.run("scenario", list).want(0, texts...)
+	l.run("scenario", list).want(0, append(texts, "page cache whole")...)
 	l.wantNothingLeft()
 	byName := map[string]verdict.Scenario{}
 	for _, s := range l.verdict().Scenarios {
@@ -117,6 +117,7 @@ func TestTwoNodesAreSplitFromThreeOnMnesia(t *testing.T) {
 }
 
 func TestAGapOverItsBudgetFailsAndKeepsTheCluster(t *testing.T) {
+	t.Parallel()
 	l := newLab(t, "QG_MAX_GAP=100ms", "QG_TIMING=fast", "QG_KEEP=true")
 	l.run("scenario", "leader-pause,leader-kill").want(3, "the pause of", "fast timing", "mage clean scenario leader-pause")
 	l.wantVerdict(verdict.Fail, "gap-too-long")
@@ -148,6 +149,7 @@ func TestASuspendedRunIsNotBlamedOnTheBrokers(t *testing.T) {
 }
 
 func TestAQueueThatVanishesInAFaultIsLost(t *testing.T) {
+	t.Parallel()
 	l := newLab(t)
 	p := l.run("scenario", "rolling-restart").until("after the stop of mq2") // status then names mq1, which is up
 	l.meddle(func(channel *amqp.Channel) error {

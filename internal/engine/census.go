@@ -23,7 +23,7 @@ type Presence struct {
 func (f *Fleet) Clusters(ctx context.Context) (map[string]*Presence, error) {
 	found := map[string]*Presence{}
 	for _, e := range f.Engines {
-		if err := e.count(ctx, found, e == f.manager); err != nil {
+		if err := e.count(ctx, found, e == f.manager || !f.Spread()); err != nil {
 			return nil, err
 		}
 	}

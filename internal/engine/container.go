@@ -89,15 +89,18 @@ func (e *Engine) CreateContainer(ctx context.Context, spec ContainerSpec) (id Co
 
 // Containers lists a cluster's containers, in whatever state, but for its guards and those on a host that is away.
 func (f *Fleet) Containers(ctx context.Context, cluster string) ([]Container, error) {
-	return gather(ctx, f, func(e *Engine) ([]Container, error) { return e.containers(ctx, cluster) })
+	return gather(ctx, f, func(e *Engine) ([]Container, error) { return e.Containers(ctx, cluster) })
 }
 
-func (e *Engine) containers(ctx context.Context, cluster string) ([]Container, error) {
+// Containers lists those of one engine.
+func (e *Engine) Containers(ctx context.Context, cluster string) ([]Container, error) {
 	containers, err := e.list(ctx, ofCluster(cluster))
 	return slices.DeleteFunc(containers, func(c Container) bool { return c.Labels[guardLabel] != "" }), err
 }
 
 func (e *Engine) list(ctx context.Context, which filters.Args) ([]Container, error) {
+	ctx, cancel := context.WithTimeout(ctx, changePatience)
+	defer cancel()
 	listed, err := e.api.ContainerList(ctx, container.ListOptions{All: true, Filters: which})
 	if err != nil {
 		return nil, fmt.Errorf("listing containers: %w", err)

@@ -41,8 +41,9 @@ type Engine struct {
 	api     *client.Client
 	info    system.Info
 	yielded bool
-	guard   *guard
-	away    atomic.Bool
+	// resting is the guard that Leave has dismissed.
+	guard, resting *guard
+	away           atomic.Bool
 }
 
 // connect takes an address or the name of a context. With neither, it finds
@@ -78,8 +79,22 @@ func (e *Engine) IsLocal() bool {
 	return err == nil && !e.isDesktop() && strings.HasPrefix(e.api.DaemonHost(), "unix://")
 }
 
-// SetAway says whether the engine's host is cut off on purpose. It is then asked nothing, since no answer would come.
-func (e *Engine) SetAway(away bool) { e.away.Store(away) }
+// Leave prepares for the engine's host to be cut off. It is then asked nothing, since no answer would come,
+// and has no guard, which would take a broken connection for our death.
+func (e *Engine) Leave(ctx context.Context) error {
+	e.resting = e.guard
+	err := e.dismiss(ctx)
+	e.away.Store(err == nil)
+	return err
+}
+
+// Return undoes Leave.
+func (e *Engine) Return(ctx context.Context) error {
+	if e.away.Store(false); e.resting == nil {
+		return nil
+	}
+	return e.postGuard(ctx, e.resting.cluster, e.resting.image)
+}
 
 // Ping is an error unless the daemon answers soon.
 func (e *Engine) Ping(ctx context.Context) error {
@@ -92,9 +107,9 @@ func (e *Engine) Ping(ctx context.Context) error {
 func clientOptions(host string) ([]client.Opt, error) {
 	const defaultContext = "default"
 	name := cmp.Or(host, defaultContext)
-	switch {
-	case strings.HasPrefix(host, "ssh://"):
-		return (&dockercontext.Endpoint{EndpointMeta: dockercontext.EndpointMeta{Host: host}}).ClientOpts()
+	switch address := cmp.Or(host, os.Getenv(client.EnvOverrideHost)); {
+	case strings.HasPrefix(address, "ssh://"):
+		return (&dockercontext.Endpoint{EndpointMeta: dockercontext.EndpointMeta{Host: address}}).ClientOpts()
 	case strings.Contains(host, "://"):
 		return []client.Opt{client.WithTLSClientConfigFromEnv(), client.WithHost(host)}, nil
 	case host == "" && os.Getenv(client.EnvOverrideHost) == "":

@@ -38,7 +38,7 @@ func (e *Engine) Exec(ctx context.Context, id ContainerID, command ...string) (i
 	if err != nil {
 		return nil, err
 	}
-	stream, err := e.api.ContainerExecAttach(ctx, created.ID, container.ExecAttachOptions{})
+	stream, err := e.attach(ctx, created.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -48,6 +48,29 @@ func (e *Engine) Exec(ctx context.Context, id ContainerID, command ...string) (i
 		sink.CloseWithError(err)
 	}()
 	return process{output, stream}, nil
+}
+
+// attach heeds ctx, which the client does only until it has dialled.
+func (e *Engine) attach(ctx context.Context, exec string) (types.HijackedResponse, error) {
+	var stream types.HijackedResponse
+	var err error
+	attached := make(chan struct{})
+	go func() {
+		stream, err = e.api.ContainerExecAttach(ctx, exec, container.ExecAttachOptions{})
+		select {
+		case attached <- struct{}{}:
+		case <-ctx.Done():
+			if err == nil {
+				stream.Close()
+			}
+		}
+	}()
+	select {
+	case <-attached:
+		return stream, err
+	case <-ctx.Done():
+		return types.HijackedResponse{}, context.Cause(ctx)
+	}
 }
 
 // tunnelScript joins its input and output to a port of the container's own, and ends when either side does.

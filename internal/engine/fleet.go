@@ -125,11 +125,14 @@ func gather[T any](ctx context.Context, f *Fleet, ask func(*Engine) ([]T, error)
 }
 
 // CallRoll has each host that does not answer count as away, so that it cannot hold up the clean-up of the others.
-func (f *Fleet) CallRoll(ctx context.Context) {
-	if f.Spread() {
-		_ = f.each(ctx, func(e *Engine) error { // it has no error to give
-			e.SetAway(e.Ping(ctx) != nil)
-			return nil
-		})
+func (f *Fleet) CallRoll(ctx context.Context) error {
+	if !f.Spread() {
+		return nil
 	}
+	return await.Each(ctx, f.Engines, func(ctx context.Context, e *Engine) error {
+		if silent := e.Ping(ctx) != nil; ctx.Err() == nil {
+			e.away.Store(silent)
+		}
+		return context.Cause(ctx)
+	})
 }

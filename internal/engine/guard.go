@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types"
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/filters"
@@ -36,8 +37,9 @@ var guardProgram string
 
 // guard is a container that waits on its input, which the engine closes when our connection ends, however it does.
 type guard struct {
-	id       ContainerID
-	lifeline types.HijackedResponse
+	id             ContainerID
+	cluster, image string
+	lifeline       types.HijackedResponse
 }
 
 // Guard has the cluster removed if this process dies before it calls Dismiss. The image must be a broker's.
@@ -65,6 +67,10 @@ func (e *Engine) postGuard(ctx context.Context, cluster, image string) (err erro
 		if err = change(ctx, func(ctx context.Context) error { return e.startGuard(ctx, cluster, image, socket) }); err == nil {
 			return nil
 		}
+		if e.guard == nil && errdefs.IsConflict(err) { // another run has just taken the guard's name
+			e.yielded = true
+			return ErrInUse
+		}
 		err = errors.Join(err, e.dismiss(ctx))
 	}
 	return err
@@ -87,7 +93,7 @@ func (e *Engine) startGuard(ctx context.Context, cluster, image, socket string) 
 	if err != nil {
 		return err
 	}
-	e.guard = &guard{id: ContainerID(created.ID)}
+	e.guard = &guard{id: ContainerID(created.ID), cluster: cluster, image: image}
 	if e.guard.lifeline, err = e.api.ContainerAttach(ctx, created.ID, container.AttachOptions{Stream: true, Stdin: true, Stdout: true}); err != nil {
 		return err
 	}

@@ -26,7 +26,9 @@ const overlayPatience = 20 * time.Second
 // RemoveCluster removes all that carries a cluster's label, but for our own guards. It goes on after
 // an error, and names everything that is left.
 func (f *Fleet) RemoveCluster(ctx context.Context, name string) (removed Removed, _ error) {
-	f.CallRoll(ctx)
+	if err := f.CallRoll(ctx); err != nil {
+		return removed, err
+	}
 	parts, err := gather(ctx, f, func(e *Engine) ([]Removed, error) {
 		var part Removed
 		var errs [4]error
@@ -40,11 +42,28 @@ func (f *Fleet) RemoveCluster(ctx context.Context, name string) (removed Removed
 		removed = Removed{removed.Containers + part.Containers, removed.Networks + part.Networks, removed.Volumes + part.Volumes}
 	}
 	if !f.Spread() {
-		return removed, err
+		return removed, errors.Join(err, f.Engines[0].checkNotSpread(ctx, name))
 	}
 	overlays, overlayErr := f.removeOverlays(ctx, name)
 	removed.Networks += overlays
 	return removed, errors.Join(err, overlayErr, f.leftBehind(name))
+}
+
+func (e *Engine) checkNotSpread(ctx context.Context, cluster string) error {
+	if !e.info.Swarm.ControlAvailable {
+		return nil
+	}
+	overlays, err := e.networks(ctx, cluster, swarmScope)
+	if len(overlays) > 0 {
+		return errors.New("the cluster is spread over this engine's swarm, and only this engine's part was removed: set QG_HOSTS as it was")
+	}
+	return err
+}
+
+func (e *Engine) networks(ctx context.Context, cluster, scope string) ([]network.Summary, error) {
+	which := ofCluster(cluster)
+	which.Add("scope", scope)
+	return e.api.NetworkList(ctx, network.ListOptions{Filters: which})
 }
 
 func (f *Fleet) removeOverlays(ctx context.Context, cluster string) (int, error) {
@@ -98,7 +117,7 @@ func (e *Engine) removeContainer(ctx context.Context, id ContainerID) error {
 }
 
 func (e *Engine) removeContainers(ctx context.Context, cluster string) (int, error) {
-	containers, err := e.containers(ctx, cluster)
+	containers, err := e.Containers(ctx, cluster)
 	if err != nil {
 		return 0, err
 	}
@@ -108,9 +127,7 @@ func (e *Engine) removeContainers(ctx context.Context, cluster string) (int, err
 }
 
 func (e *Engine) removeNetworks(ctx context.Context, cluster, scope string, patience time.Duration) (int, error) {
-	which := ofCluster(cluster)
-	which.Add("scope", scope)
-	networks, err := e.api.NetworkList(ctx, network.ListOptions{Filters: which})
+	networks, err := e.networks(ctx, cluster, scope)
 	if err != nil {
 		return 0, fmt.Errorf("listing networks: %w", err)
 	}

@@ -123,15 +123,15 @@ func (f Fault) land(ctx context.Context, s Scene, victims []quorum.Node, live Tr
 	return s.Company.once(ctx, func(ctx context.Context) error { return f.finish(ctx, s, victims) })
 }
 
-// Down lists the victims, unless the fault leaves them serving their queues.
-func (b Blow) Down() []quorum.Node {
+// down lists the victims, unless the fault leaves them serving their queues.
+func (b Blow) down() []quorum.Node {
 	if b.Kind.Blocks() {
 		return nil
 	}
 	return b.Victims
 }
 
-func (b Blow) struck(node quorum.Node) bool { return slices.Contains(b.Down(), node) }
+func (b Blow) struck(node quorum.Node) bool { return slices.Contains(b.down(), node) }
 
 func (b Blow) leavesMajority() bool {
 	left := slices.DeleteFunc(slices.Clone(b.Before.Members), b.struck)
@@ -152,7 +152,7 @@ func (b Blow) awaitElection(s Scene) func(context.Context) error {
 }
 
 func (b Blow) awaitSurvivingLeader(ctx context.Context, s Scene) (cluster.Consensus, error) {
-	return s.Queue.Without(b.Down()).Await(ctx, "a survivor to lead "+s.Queue.Name, func(now cluster.Consensus) error {
+	return s.Queue.Without(b.down()).Await(ctx, "a survivor to lead "+s.Queue.Name, func(now cluster.Consensus) error {
 		if b.struck(b.Before.Leader) && now.Term <= b.Before.Term {
 			return fmt.Errorf("%s leads in term %d, which is no higher", now.Leader, now.Term)
 		}

@@ -6,7 +6,10 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"syscall"
 	"time"
+
+	"al.essio.dev/pkg/shellescape"
 
 	"github.com/quorumgate/quorumgate/internal/cluster"
 	"github.com/quorumgate/quorumgate/internal/history"
@@ -18,8 +21,15 @@ const (
 	commandPatience = 5 * time.Minute
 )
 
-// HostLoss has the user's command cut off the cluster's last host. Only RestoreHost undoes it.
-func HostLoss(command string) Fault {
+// HostSwitch is the user's two commands for the cluster's last host. Only its Restore undoes its Loss.
+type HostSwitch struct {
+	CutCommand, RestoreCommand string
+	// off is the cluster whose host may be cut off.
+	off *cluster.Cluster
+}
+
+// Loss cuts the host off.
+func (h *HostSwitch) Loss() Fault {
 	return Fault{
 		kind: history.HostLoss,
 		target: func(s Scene, leader quorum.Node) []quorum.Node {
@@ -28,20 +38,33 @@ func HostLoss(command string) Fault {
 		},
 		strikeAll: func(ctx context.Context, c *cluster.Cluster) error {
 			host, _ := c.LastHost()
-			host.SetAway(true)
-			return runFor(ctx, host.Host, "QG_HOST_CUT", command)
+			if err := host.Leave(ctx); err != nil {
+				return err
+			}
+			h.off = c
+			return runFor(ctx, host.Host, "QG_HOST_CUT", h.CutCommand)
 		},
-		finish: func(ctx context.Context, s Scene, victims []quorum.Node) error { return s.Queue.AwaitCut(ctx, victims) },
+		finish: func(ctx context.Context, s Scene, victims []quorum.Node) error {
+			if err := s.Queue.AwaitCut(ctx, victims); err != nil {
+				return err
+			}
+			return s.Queue.CheckHostLost(ctx)
+		},
 	}
 }
 
-// RestoreHost runs the user's command, and returns once the host answers.
-func RestoreHost(ctx context.Context, c *cluster.Cluster, command string) error {
-	host, _ := c.LastHost()
-	if err := runFor(ctx, host.Host, "QG_HOST_RESTORE", command); err != nil {
-		return err
+// Restore returns once the host answers again. It does nothing unless that was cut off.
+func (h *HostSwitch) Restore(ctx context.Context) error {
+	if h.off == nil {
+		return nil
 	}
-	return c.AwaitHost(ctx, host)
+	host, _ := h.off.LastHost()
+	if err := runFor(ctx, host.Host, "QG_HOST_RESTORE", h.RestoreCommand); err != nil {
+		return fmt.Errorf("%w\nit may still be cut off: run QG_HOST_RESTORE yourself, with %s=%s", err, hostVariable, shellescape.Quote(host.Host))
+	}
+	c := h.off
+	h.off = nil
+	return c.AwaitHost(context.WithoutCancel(ctx), host) // so that the clean-up finds it
 }
 
 // runFor lets no interruption cut a command short, which would leave the host in a state that nobody knows.
@@ -50,6 +73,8 @@ func runFor(ctx context.Context, host, setting, command string) error {
 	defer cancel()
 	shell := exec.CommandContext(ctx, "sh", "-c", command)
 	shell.Env, shell.WaitDelay = append(os.Environ(), hostVariable+"="+host), time.Second
+	shell.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // out of reach of Ctrl-C
+	shell.Cancel = func() error { return syscall.Kill(-shell.Process.Pid, syscall.SIGKILL) }
 	if output, err := shell.CombinedOutput(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		return fmt.Errorf("%s failed for %s (%w): %.1000s", setting, host, err, output)
 	}

@@ -195,6 +195,9 @@ const (
 	HostLoss  FaultKind = "host-loss"
 )
 
+// KeepsClients is true for a fault whose victims confirm nothing, and close no connection.
+func (k FaultKind) KeepsClients() bool { return k == Pause || k == Partition || k == HostLoss }
+
 // Blocks is true for a fault that leaves its node serving, and has it block all publishers.
 func (k FaultKind) Blocks() bool { return k == Alarm || k == DiskFull }
 

@@ -4,6 +4,14 @@ import (
 	"slices"
 
 	"github.com/quorumgate/quorumgate/internal/history"
+	"github.com/quorumgate/quorumgate/internal/quorum"
+)
+
+// The limits that another scenario of the same run can lift.
+const (
+	noHostLost = "survival of a host failure: the nodes were on several hosts, and none was cut off"
+	noPowerCut = "that quorum queues sync to disk: stopping or killing a container leaves the host's page cache whole"
+	noBlackout = "that quorum queues sync to disk: only some nodes lost power"
 )
 
 // limits lists what a pass does not prove, by what was really run, and the usual limits that it has lifted.
@@ -19,24 +27,23 @@ func (l *ledger) limits() (limits, lifted []string) {
 			limits = append(limits, text)
 		}
 	}
-	unless := func(tried bool, text string) {
-		if limit(!tried, text); tried {
-			lifted = append(lifted, text)
-		}
-	}
 	came := func(kind history.FaultKind) bool {
 		return slices.ContainsFunc(l.faults, func(f *fault) bool { return f.Kind == kind && f.proven })
 	}
 	on, powerCut := l.header.Cluster, slices.ContainsFunc(l.faults, (*fault).cutPower)
-	if on.Hosts < 2 {
-		limit(true, "survival of a host failure: the containers share one host, and its fate")
-	} else {
-		unless(came(history.HostLoss), "survival of a host failure: the nodes were on several hosts, and none was cut off")
-		limit(on.Machines < on.Hosts, "that the hosts fail apart: some of these engines share one machine")
+	limit(on.Hosts < 2, "survival of a host failure: the containers share one host, and its fate")
+	limit(on.Hosts >= 2 && !came(history.HostLoss), noHostLost)
+	limit(on.Hosts >= 2 && quorum.Crowded(on.Nodes, on.Hosts), "survival of the first host's failure: it held a majority of the nodes")
+	limit(on.Machines < on.Hosts, "that the hosts fail apart: some of these engines share one machine")
+	if came(history.HostLoss) {
+		lifted = append(lifted, noHostLost)
 	}
-	unless(powerCut, "that the broker syncs to disk: stopping or killing a container leaves the host's page cache whole")
-	if l.header.Expects != "" { // a control proves nothing for the other scenarios
-		lifted = nil
+	// While a majority keeps its page cache, a broker that never syncs would pass.
+	blackout := slices.IndexFunc(l.faults, func(f *fault) bool { return f.cutPower() && len(f.Nodes) == on.Nodes })
+	limit(!powerCut, noPowerCut)
+	limit(powerCut && blackout < 0, noBlackout)
+	if blackout >= 0 && l.faults[blackout].queue.members > 1 {
+		lifted = append(lifted, noPowerCut, noBlackout)
 	}
 	limit(powerCut, "that your disks keep what they have acknowledged: the power was cut above a loop device")
 	limit(came(history.DiskFull), "what happens when a write fails for want of room: the broker's alarm came first")

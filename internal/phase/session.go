@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/quorumgate/quorumgate/internal/await"
 	"github.com/quorumgate/quorumgate/internal/cluster"
@@ -63,11 +62,10 @@ func (s *Session) takeStage(c *cluster.Cluster, live *history.Writer) {
 
 // startRound replaces the live history with an empty one.
 func (s *Session) startRound(on history.Cluster, number int) (*history.Writer, error) {
-	s.round = round{header: history.Header{
-		Scenario: Scenario, Run: s.Run.Run, Started: time.Now().UTC(), Cluster: on, Round: number,
-		Guarantees: []history.Guarantee{history.ConfirmedIsDelivered, history.NothingUnexpected},
-		Proofs:     []history.Proof{history.LeaderReplaced, history.DrainedBySurvivors},
-	}}
+	h := s.Header(Scenario, on)
+	h.Round, h.Guarantees = number, []history.Guarantee{history.ConfirmedIsDelivered, history.NothingUnexpected}
+	h.Proofs = []history.Proof{history.LeaderReplaced, history.DrainedBySurvivors}
+	s.round = round{header: h}
 	return history.Create(livePath(s.Run), s.round.header)
 }
 

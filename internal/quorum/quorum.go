@@ -31,3 +31,6 @@ func Count(nodes int) string {
 	}
 	return strconv.Itoa(nodes) + " nodes"
 }
+
+// Crowded is true if dealing the nodes out in turn gives one host a majority.
+func Crowded(nodes, hosts int) bool { return (nodes+hosts-1)/hosts >= Majority(nodes) }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"time"
 
 	"github.com/quorumgate/quorumgate/internal/await"
 	"github.com/quorumgate/quorumgate/internal/cluster"
@@ -59,10 +58,9 @@ func modelFor(s config.Settings, files []topology.File) *topology.Model {
 }
 
 func headerOf(r *run.Run, name string, on history.Cluster, claims ...history.Guarantee) history.Header {
-	return history.Header{
-		Scenario: name, Run: r.Run, Started: time.Now().UTC(), Cluster: on,
-		Guarantees: claims, Proofs: []history.Proof{}, Waivers: r.Settings.Waivers,
-	}
+	h := r.Header(name, on)
+	h.Guarantees, h.Waivers = claims, r.Settings.Waivers
+	return h
 }
 
 // recordModel writes a history that holds nothing but the model.

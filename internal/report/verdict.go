@@ -253,17 +253,17 @@ func labelOf(f verdict.Finding) string {
 	return fmt.Sprintf("%s (%s)", f.Rule, f.Severity)
 }
 
-// notProven lists the limits of the scenarios that passed, each once, but for those that one of them has lifted.
+// notProven lists the limits of the scenarios that passed, each once, but for those that another of the same version has lifted.
 func notProven(v verdict.Run) (limits []string) {
 	for _, s := range v.Scenarios {
 		for _, limit := range s.NotProven {
-			if s.Outcome == verdict.Pass && !slices.Contains(limits, limit) {
+			lifts := func(other verdict.Scenario) bool {
+				return other.Outcome == verdict.Pass && other.Version == s.Version && slices.Contains(other.Lifts, limit)
+			}
+			if s.Outcome == verdict.Pass && !slices.Contains(limits, limit) && !slices.ContainsFunc(v.Scenarios, lifts) {
 				limits = append(limits, limit)
 			}
 		}
-	}
-	for _, s := range v.Scenarios {
-		limits = slices.DeleteFunc(limits, func(limit string) bool { return s.Outcome == verdict.Pass && slices.Contains(s.Lifts, limit) })
 	}
 	return limits
 }

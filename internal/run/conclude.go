@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/quorumgate/quorumgate/internal/await"
-	"github.com/quorumgate/quorumgate/internal/engine"
 	"github.com/quorumgate/quorumgate/internal/exit"
 	"github.com/quorumgate/quorumgate/internal/report"
 	"github.com/quorumgate/quorumgate/internal/verdict"
@@ -16,36 +15,6 @@ import (
 
 // cleanUpTimeout is for each step after the work. They have a deadline of their own, and no signal stops them.
 const cleanUpTimeout = time.Minute
-
-// Claim is a run's hold on a cluster that it made, or began to act on. A run
-// with no claim removes nothing, which is what keeps a refusal harmless.
-type Claim struct {
-	// Temporary clusters are removed after a success too.
-	Temporary bool
-	// SaveEvidence comes before the verdict. cause is the error that ended the work, if any.
-	SaveEvidence func(ctx context.Context, cause error) error
-	// Passed is called after a passing verdict.
-	Passed func() error
-	Remove func(context.Context) error
-}
-
-// Claim takes effect when the work has ended, however it does.
-func (r *Run) Claim(claim Claim) { r.claim = &claim }
-
-// Guard has a temporary cluster removed even if this process is killed outright. Call it before anything is made.
-func (r *Run) Guard(ctx context.Context, image string) error {
-	if r.claim == nil || !r.claim.Temporary || r.Settings.Keep || r.unguarded {
-		return nil
-	}
-	err := r.Docker.Guard(ctx, r.Settings.Name, image)
-	if err == nil || ctx.Err() != nil || errors.Is(err, engine.ErrInUse) {
-		return err
-	}
-	// An engine may forbid the mount of its socket, which is no reason not to run.
-	r.unguarded = true
-	r.Terminal.Warn(fmt.Sprintf("the cluster has no guard, so if this run is killed, remove it with `%s`: %v", r.Settings.CleanCommand(), err))
-	return nil
-}
 
 // conclude saves the evidence, judges it, and cleans up. No later error hides an earlier one.
 func (r *Run) conclude(ctx context.Context, cause error) error {
@@ -93,7 +62,7 @@ func (r *Run) announce(v verdict.Run, cause error) {
 
 func (r *Run) release(ctx context.Context, failed bool) error {
 	if !failed && !r.claim.Temporary || r.Docker.Yielded() {
-		return nil
+		return Regardless(ctx, r.Docker.Dismiss)
 	}
 	if r.Settings.Keep {
 		r.Terminal.Say(fmt.Sprintf("The cluster %s is kept. Look at it with `%s`, and remove it with `%s`.",

@@ -134,6 +134,11 @@ func begin(target Target) (*Run, error) {
 	return r, errors.Join(target.Invalid, err)
 }
 
+// Header begins that of a scenario which starts now.
+func (r *Run) Header(scenario string, on history.Cluster) history.Header {
+	return history.Header{Scenario: scenario, Run: r.Run, Started: time.Now().UTC(), Cluster: on, Proofs: []history.Proof{}}
+}
+
 // Part is the run as the jobs of one of a gate's versions see it. Its claims are its own, and have no effect.
 func (r *Run) Part(version config.Version, folder string) *Run {
 	part := *r

@@ -10,6 +10,7 @@ import (
 
 	"github.com/quorumgate/quorumgate/internal/config"
 	"github.com/quorumgate/quorumgate/internal/history"
+	"github.com/quorumgate/quorumgate/internal/run"
 	"github.com/quorumgate/quorumgate/internal/verdict"
 )
 
@@ -72,7 +73,7 @@ func TestEveryGuaranteeHasAControl(t *testing.T) {
 		}
 	}
 	for _, s := range all {
-		for _, guarantee := range s.header(config.Settings{MaxGap: time.Second}).Guarantees {
+		for _, guarantee := range s.header(&run.Run{Settings: config.Settings{MaxGap: time.Second}}, history.Cluster{}).Guarantees {
 			if rule := ruleOf[guarantee]; rule == "" || !fired[rule] {
 				t.Errorf("%s claims %s, which no control or mistake breaks", s.Name, guarantee)
 			}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"github.com/quorumgate/quorumgate/internal/fault"
 	"github.com/quorumgate/quorumgate/internal/history"
 	"github.com/quorumgate/quorumgate/internal/run"
 )
@@ -34,16 +33,6 @@ func loseHost(ctx context.Context, p *play) error {
 	if err := p.leadFrom(ctx, nodes); err != nil {
 		return err
 	}
-	p.note("cutting off " + host.Host)
-	p.hostAway = true
-	return strike(fault.HostLoss(p.hostCut))(ctx, p)
-}
-
-// restoreHost is also part of any exit, so that no host stays cut off.
-func (p *play) restoreHost(ctx context.Context) error {
-	if !p.hostAway {
-		return nil
-	}
-	p.hostAway = false
-	return fault.RestoreHost(ctx, p.Queue.Cluster, p.hostRestore)
+	p.note("cutting off " + host.Host + ", and then bringing it back")
+	return strike(p.hostSwitch.Loss())(ctx, p)
 }

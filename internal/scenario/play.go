@@ -14,7 +14,6 @@ import (
 	"github.com/quorumgate/quorumgate/internal/history"
 	"github.com/quorumgate/quorumgate/internal/inbox"
 	"github.com/quorumgate/quorumgate/internal/quorum"
-	"github.com/quorumgate/quorumgate/internal/run"
 	"github.com/quorumgate/quorumgate/internal/traffic"
 )
 
@@ -25,10 +24,8 @@ type play struct {
 	half  string
 	note  func(string)
 	// image is the run's.
-	image string
-	// hostCut and hostRestore are the user's commands, and hostAway is true between the two.
-	hostCut, hostRestore string
-	hostAway             bool
+	image      string
+	hostSwitch fault.HostSwitch
 	// home is the node that led the queues at first.
 	home quorum.Node
 
@@ -47,7 +44,7 @@ type play struct {
 // perform starts the traffic, and takes the scenario's steps.
 func (p *play) perform(ctx context.Context, s Scenario) (err error) {
 	defer func() { err = cmp.Or(err, p.dismissClients(), p.closeEffects()) }()
-	defer func() { err = errors.Join(err, run.Regardless(ctx, p.restoreHost)) }()
+	defer func() { err = errors.Join(err, p.hostSwitch.Restore(ctx)) }()
 	if slices.Contains(s.Holds, history.OneEffectPerMessage) {
 		if err := p.openEffects(ctx); err != nil {
 			return err

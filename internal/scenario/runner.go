@@ -94,9 +94,7 @@ func (r *runner) playAll(ctx context.Context, scenarios []Scenario) error {
 
 // refuse records a history that holds nothing but the reason.
 func (r *runner) refuse(s Scenario, lack error) error {
-	header := s.header(r.Settings)
-	header.Run = r.Run.Run
-	log, err := history.Create(r.Results.History(s.Name), header)
+	log, err := history.Create(r.Results.History(s.Name), s.header(r.Run, history.Cluster{}))
 	if err != nil {
 		return err
 	}
@@ -145,10 +143,8 @@ func (r *runner) play(ctx context.Context, s Scenario) error {
 	if s.ExpectsFrom != "" && !config.Version(r.described.Broker).AtLeast(s.ExpectsFrom) {
 		s.Expects = ""
 	}
-	header := s.header(r.Settings)
-	header.Run, header.Cluster = r.Run.Run, r.described
 	path := r.Results.History(s.Name)
-	log, err := history.Create(path, header)
+	log, err := history.Create(path, s.header(r.Run, r.described))
 	if err != nil {
 		return err
 	}
@@ -201,7 +197,7 @@ func (r *runner) cast(s Scenario, halves []Half, log *history.Writer) (plays []*
 		queue := cluster.Queue{Cluster: r.cluster, Name: strings.TrimSuffix("quorumgate."+s.Name+"."+half.Name, ".")}
 		p := &play{Stage: NewStage(r.Run, s.Name, queue, log.Half(half.Name)), setup: half.Setup, half: half.Name, image: r.image, note: r.Terminal.Note}
 		p.Queue, p.Company = p.queue(Queue{Shape: half.Setup.Queue}), company
-		p.hostCut, p.hostRestore = r.Settings.HostCut, r.Settings.HostRestore
+		p.hostSwitch = fault.HostSwitch{CutCommand: r.Settings.HostCut, RestoreCommand: r.Settings.HostRestore}
 		if i > 0 {
 			p.note = func(string) {} // they would all say the same
 		}

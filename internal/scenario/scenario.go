@@ -95,12 +95,10 @@ func (s Scenario) acts() [][]Half {
 }
 
 // header says what the judge is to ask of the scenario's history.
-func (s Scenario) header(settings config.Settings) history.Header {
-	h := history.Header{
-		Scenario: s.Name, Started: time.Now().UTC(), Repeat: settings.RepeatCommand("scenario", s.Name),
-		Guarantees: s.Holds, Proofs: append([]history.Proof{}, s.Shows...),
-		Expects: s.Expects, Schedule: s.schedule, MaxAttempts: s.MaxAttempts,
-	}
+func (s Scenario) header(r *run.Run, on history.Cluster) history.Header {
+	h := r.Header(s.Name, on)
+	h.Guarantees, h.Proofs, h.Repeat = s.Holds, append(h.Proofs, s.Shows...), r.Settings.RepeatCommand("scenario", s.Name)
+	h.Expects, h.Schedule, h.MaxAttempts = s.Expects, s.schedule, s.MaxAttempts
 	for _, half := range s.Halves {
 		h.Halves = append(h.Halves, half.Half)
 	}
@@ -113,7 +111,7 @@ func (s Scenario) header(settings config.Settings) history.Header {
 	h.Proofs = slices.Insert(h.Proofs, 0, history.EveryFaultBit)
 	budget := s.MaxGap
 	if s.Expects == "" { // a control is broken on purpose, and owes the user's budget nothing
-		budget = cmp.Or(budget, settings.MaxGap)
+		budget = cmp.Or(budget, r.Settings.MaxGap)
 	}
 	if budget > 0 {
 		h.Guarantees, h.MaxGap = slices.Concat(s.Holds, []history.Guarantee{history.GapWithinBudget}), history.Offset(budget.Microseconds())

@@ -58,8 +58,8 @@ func (t liveTraffic) Probe(context.Context) error {
 // writesGoOn waits for new confirms at every publisher that the last fault has left a way to a majority.
 func writesGoOn(ctx context.Context, p *play) error {
 	var silent []quorum.Node
-	if slices.Contains([]history.FaultKind{history.Pause, history.Partition, history.HostLoss}, p.blow.Kind) {
-		silent = p.blow.Victims // their clients stay connected
+	if p.blow.Kind.KeepsClients() {
+		silent = p.blow.Victims
 	}
 	return p.load.AwaitWrites(ctx, silent)
 }
@@ -76,7 +76,7 @@ func watch(ctx context.Context, p *play) error {
 
 // heal undoes the last fault, and returns once the cluster and its traffic are as before it.
 func heal(ctx context.Context, p *play) error {
-	if err := fault.Heal(ctx, p.Scene, p.restoreHost); err != nil {
+	if err := fault.Heal(ctx, p.Scene, p.hostSwitch.Restore); err != nil {
 		return err
 	}
 	if p.load == nil {
