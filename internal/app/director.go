@@ -26,8 +26,8 @@ type director struct {
 	absences absence.Watch
 	// blow is the fault in force, if any.
 	blow *blow
-	// calmSince is when the last fault ended, and lastMoment when traffic last passed.
-	began, calmSince, lastMoment time.Time
+	// calmSince is when the last fault ended.
+	began, calmSince time.Time
 	// closed is true once no more traps are to spring.
 	closed bool
 
@@ -40,11 +40,12 @@ type director struct {
 }
 
 type blow struct {
-	kind history.FaultKind
 	// notice is how long the application may take to see it.
 	notice time.Duration
 	// due is zero until the fault has done all that it will.
 	due time.Time
+	// unseen is until when it cannot end for want of a Break, which a client that has just left by itself never gets.
+	unseen time.Time
 }
 
 type heldKill struct {
@@ -56,7 +57,7 @@ func newDirector(log *history.Writer, recovery time.Duration) *director {
 	return &director{
 		log: log, recover: recovery, kills: make(chan heldKill), began: time.Now(), calmSince: time.Now(),
 		connected: map[history.Command]bool{}, gone: map[history.Command]bool{}, used: map[topology.Ref]bool{},
-		contents: map[history.MessageID]string{}, owed: debts{map[history.MessageID]string{}, map[string]history.MessageID{}},
+		contents: map[history.MessageID]string{}, owed: debts{map[debt]bool{}, map[likeness]debt{}},
 	}
 }
 
@@ -64,10 +65,9 @@ func newDirector(log *history.Writer, recovery time.Duration) *director {
 func (d *director) Choose(m tap.Moment) history.FaultKind {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.lastMoment = time.Now()
 	kind := d.traps.pass(m, d.blow == nil && !d.closed)
 	if kind != "" {
-		d.blow = &blow{kind: kind}
+		d.blow = &blow{}
 	}
 	if kind == history.Silence && m.Heartbeat > 0 {
 		d.blow.notice = 2*m.Heartbeat + 10*time.Second // pika is the slowest to see it that we know of
@@ -78,7 +78,10 @@ func (d *director) Choose(m tap.Moment) history.FaultKind {
 // Strike records a fault of a connection, and leaves that of a node to the trial.
 func (d *director) Strike(ctx context.Context, f history.Fault) error {
 	if f.Kind.OnConnection() {
-		return d.Record(history.Event{Kind: history.Inject, Fault: &f}, history.Event{Kind: history.Effect})
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.blow.due, d.blow.unseen = time.Now().Add(d.blow.notice+d.recover), time.Now().Add(d.recover)
+		return d.record(history.Event{Kind: history.Inject, Fault: &f}, history.Event{Kind: history.Effect})
 	}
 	released := make(chan struct{})
 	select {
@@ -119,18 +122,18 @@ func (d *director) follow(e history.Event) {
 		d.followPublish(e)
 	case history.Unknown, history.Refuse:
 		if content := d.contents[e.ID]; content != "" {
-			d.owed.add(e.ID, content)
+			d.owed.add(debtOf(e), content)
 		}
 	case history.Deliver, history.Subscribe:
 		d.used[topology.Ref{VHost: e.VHost, Name: e.Queue}] = true
-		d.owed.pay(e.ID, "")
+		d.owed.pay(debt{e.ID, e.Queue}, "")
 	case history.Connect:
 		d.connected[e.Wire.Command] = true
 	case history.Exit, history.Foreign:
 		d.gone[e.Wire.Command] = d.gone[e.Wire.Command] || !e.Wire.Restarts
 	case history.Break:
-		if d.blow != nil && d.blow.kind.OnConnection() && d.absences.InForce && d.blow.due.IsZero() {
-			d.blow.due = time.Now().Add(d.blow.notice + d.recover)
+		if d.blow != nil {
+			d.blow.unseen = time.Time{}
 		}
 	default:
 	}
@@ -147,12 +150,12 @@ func (d *director) followPublish(e history.Event) {
 	if d.contents[e.ID] = e.Wire.Content; e.Wire.Blind {
 		d.contents[e.ID] = ""
 	}
-	d.owed.pay(e.ID, e.Wire.Content)
+	d.owed.pay(debtOf(e), e.Wire.Content)
 }
 
 // review ends the fault in force if the application is back, or its time is up.
 func (d *director) review() error {
-	if d.blow == nil || d.blow.due.IsZero() {
+	if d.blow == nil || d.blow.due.IsZero() || time.Now().Before(d.blow.unseen) {
 		return nil
 	}
 	end := history.Event{Kind: history.Recovered}
@@ -182,20 +185,4 @@ func (d *director) usedQueues() []topology.Ref {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	return slices.SortedFunc(maps.Keys(d.used), topology.Ref.Compare)
-}
-
-// debts are the messages that failed, and are not sent again yet under their id or with their content.
-type debts struct {
-	contents map[history.MessageID]string
-	ids      map[string]history.MessageID
-}
-
-func (d debts) add(id history.MessageID, content string) {
-	d.contents[id], d.ids[content] = content, id
-}
-
-func (d debts) pay(id history.MessageID, content string) {
-	delete(d.contents, id)
-	delete(d.contents, d.ids[content])
-	delete(d.ids, content)
 }

@@ -1,11 +1,15 @@
 package app
 
 import (
+	"bytes"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"slices"
+	"strconv"
 	"syscall"
 )
 
@@ -16,6 +20,8 @@ const keeperScript = `trap '' HUP INT TERM; echo; read -r _; kill -s KILL 0`
 type group struct {
 	keeper   *exec.Cmd
 	lifeline io.Closer
+	// mark is in the environment of every process, by which those are known that leave the group, as `timeout` does.
+	mark string
 }
 
 func newGroup() (*group, error) {
@@ -33,18 +39,40 @@ func newGroup() (*group, error) {
 	if err != nil {
 		return nil, fmt.Errorf("starting a shell: %w", err)
 	}
-	return &group{keeper, lifeline}, nil
+	return &group{keeper, lifeline, "QUORUMGATE_GROUP=" + rand.Text()}, nil
 }
 
 // command is a line for the shell, to run in the group.
 func (g *group) command(line string, env []string) *exec.Cmd {
 	cmd := exec.Command("sh", "-c", line)
-	cmd.Env, cmd.SysProcAttr = append(os.Environ(), env...), &syscall.SysProcAttr{Setpgid: true, Pgid: g.keeper.Process.Pid}
+	cmd.Env, cmd.SysProcAttr = slices.Concat(os.Environ(), env, []string{g.mark}), &syscall.SysProcAttr{Setpgid: true, Pgid: g.keeper.Process.Pid}
 	return cmd
 }
 
-// signal reaches every process. It can only fail if there is none left.
-func (g *group) signal(signal syscall.Signal) { _ = syscall.Kill(-g.keeper.Process.Pid, signal) }
+// members lists the living processes but the keeper, where there is a /proc.
+func (g *group) members() (pids []int) {
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		pid, err := strconv.Atoi(entry.Name())
+		if err != nil {
+			continue
+		}
+		if environment, err := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid)); err == nil && bytes.Contains(environment, []byte(g.mark)) {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+// signal reaches every process once. It can only fail for one that has ended.
+func (g *group) signal(signal syscall.Signal) {
+	for _, pid := range g.members() {
+		if group, err := syscall.Getpgid(pid); err == nil && group != g.keeper.Process.Pid {
+			_ = syscall.Kill(pid, signal)
+		}
+	}
+	_ = syscall.Kill(-g.keeper.Process.Pid, signal)
+}
 
 func (g *group) close() {
 	g.signal(syscall.SIGKILL)

@@ -42,7 +42,7 @@ func (t *trial) killLeaders(ctx context.Context, alsoVisited bool) error {
 
 func (t *trial) killUnheld(ctx context.Context, node quorum.Node) error {
 	d := t.director
-	if err := d.look(func() { d.blow = &blow{kind: history.Kill} }); err != nil {
+	if err := d.look(func() { d.blow = &blow{} }); err != nil {
 		return err
 	}
 	if err := t.kill(ctx, heldKill{history.Fault{Kind: history.Kill, Nodes: []quorum.Node{node}}, make(chan struct{})}); err != nil {

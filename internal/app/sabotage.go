@@ -13,12 +13,8 @@ import (
 	"github.com/quorumgate/quorumgate/internal/run"
 )
 
-const (
-	// quietTime without a message means that the application has nothing more to do.
-	quietTime = 10 * time.Second
-	// idlePatience is for the connections of commands that have ended, which the tap reads to their end.
-	idlePatience = 5 * time.Second
-)
+// idlePatience is for the connections of commands that have ended, which the tap reads to their end.
+const idlePatience = 5 * time.Second
 
 func (t *trial) sabotage(ctx context.Context) error {
 	var flowing bool
@@ -45,7 +41,7 @@ func (t *trial) sabotage(ctx context.Context) error {
 	return t.Terminal.Step("let it send again what failed", func() (string, error) {
 		d := t.director
 		return "", t.watch(ctx, func() bool {
-			return len(d.owed.contents) == 0 || t.allGone() || time.Since(d.calmSince) > d.recover
+			return len(d.owed.open) == 0 || t.allGone() || time.Since(d.calmSince) > d.recover
 		})
 	})
 }
@@ -111,8 +107,7 @@ func (t *trial) nothingMoreToSpring() bool {
 	d := t.director
 	starting := t.awaitsAny(func(c history.Command) bool { return !d.connected[c] }) && !t.startIsOver()
 	ahead := t.awaitsAny(func(c history.Command) bool { return !d.traps.exhausted(c) })
-	calm := time.Since(d.calmSince)
-	return !starting && (!ahead || calm > d.recover || min(calm, time.Since(d.lastMoment)) > quietTime)
+	return !starting && (!ahead || time.Since(d.calmSince) > d.recover)
 }
 
 // awaitsAny is true if a command that is not gone is one that is waited for.

@@ -54,7 +54,7 @@ func supervise(ctx context.Context, commands []command, restart config.Restart, 
 	s.task = await.Go(context.WithoutCancel(ctx), func(ctx context.Context) error {
 		defer close(s.ended)
 		defer s.copiers.Wait()
-		return await.Each(ctx, commands, s.keepRunning)
+		return await.Each(ctx, commands, func(_ context.Context, c command) error { return s.keepRunning(ctx, c) }) // their output outlasts them
 	})
 	return s, nil
 }
@@ -111,11 +111,16 @@ func (s *supervisor) stop(ctx context.Context) error {
 	s.stopping = true
 	s.group.signal(syscall.SIGTERM)
 	s.mu.Unlock()
-	select {
-	case <-s.ended:
-	case <-ctx.Done():
-	case <-time.After(stopPatience):
-	}
+	_ = await.Until(ctx, "the application to end", stopPatience, func(context.Context) error { // what has not is killed
+		select {
+		case <-s.ended:
+			if len(s.group.members()) == 0 {
+				return nil
+			}
+		default:
+		}
+		return errors.New("it has not")
+	})
 	s.group.close()
 	return s.task.Stop()
 }

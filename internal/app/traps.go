@@ -13,8 +13,9 @@ const (
 	// Traffic flows once so many messages have passed, or some have for so long.
 	warmUpMessages = 20
 	warmUpTime     = time.Second
-	// breather is how many messages of a flow pass between two faults.
+	// breather is how many messages of a flow pass between two faults, unless they come more than slowPace apart.
 	breather = 2
+	slowPace = time.Second
 	// mostFlows bounds the run of a command that uses many queues.
 	mostFlows = 8
 	// slowestHeartbeat is RabbitMQ's default. A client that asks for more would take too long to notice a silence.
@@ -48,6 +49,7 @@ type course struct {
 	ahead []trap
 	// since counts its messages since the last fault, and total all of them.
 	since, total int
+	last         time.Time
 }
 
 var stepOf = map[history.FaultKind]tap.Step{history.CutBeforeConfirm: tap.Confirming, history.CutBeforeAck: tap.Acking}
@@ -61,6 +63,10 @@ func (t *traps) pass(m tap.Moment, calm bool) history.FaultKind {
 	opening := m.Step == tap.Publishing || m.Step == tap.Delivering
 	if opening {
 		t.passed, c.total, c.since = t.passed+1, c.total+1, c.since+1
+		if c.total > 1 && time.Since(c.last) > slowPace {
+			c.since += breather
+		}
+		c.last = time.Now()
 	}
 	if !calm {
 		c.since = 0

@@ -45,7 +45,7 @@ func (t *trial) perform(ctx context.Context, loaded *topology.Model, target topo
 		return err
 	}
 	defer os.RemoveAll(t.scratch)
-	for _, part := range (&topology.Model{Queues: loaded.Queues}).Parts()[1:] {
+	for _, part := range (&topology.Model{Queues: loaded.Queues, Bindings: loaded.Bindings}).Parts()[1:] {
 		if err := t.log.Record(history.Event{Kind: history.Declared, Model: part}); err != nil {
 			return err
 		}

@@ -149,7 +149,7 @@ apps:
       - ./say '\x16\x03\x01\x02\x00\x01\x00\x01'
       - ./say 'AMQP\x03\x01\x00\x00'
       - ./say 'AMQP\x00\x00\x09\x01\x01\x00\x00\x7f\xff\xff\xff'
-      - (trap '' TERM; exec sleep 600) >/dev/null 2>&1 & echo $! >stray
+      - setsid sh -c 'echo $$ >stray; trap "sleep 2; echo >graceful" TERM; while sleep 1 || true; do :; done' >/dev/null 2>&1 &
 `)
 	l.write("say", "#!/bin/bash\nport=${BROKER##*:}\nexec 3<>/dev/tcp/127.0.0.1/${port%%/*}\nprintf \"$1\" >&3\ncat <&3 >/dev/null\n")
 	l.start("chmod", "+x", "say").want(0)
@@ -158,6 +158,7 @@ apps:
 		"speaks TLS", "speaks AMQP 1.0", "a frame of 2147483647 bytes is over the limit")
 	l.wantVerdict(verdict.Inconclusive)
 	l.wantEnded("stray")
+	l.read(filepath.Join(l.dir, "graceful"))
 }
 
 func TestTheApplicationEndsWithARunThatIsKilled(t *testing.T) {

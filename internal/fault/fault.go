@@ -56,6 +56,9 @@ type Blow struct {
 
 func (b Blow) String() string {
 	what := fmt.Sprintf("after the %s of %s", b.Kind, quorum.Join(b.Victims))
+	if len(b.Before.Members) == 1 && b.After.Leader == "" {
+		return what + ", no node has the queue"
+	}
 	if b.After.Leader == "" {
 		return what + ", too few members are left to elect a leader"
 	}

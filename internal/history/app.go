@@ -65,10 +65,11 @@ type Wire struct {
 	Content   string `json:"content,omitempty"`
 	Transient bool   `json:"transient,omitempty"`
 	Mandatory bool   `json:"mandatory,omitempty"`
-	Expires   bool   `json:"expires,omitempty"`
+	// TTL is its expiration, in milliseconds.
+	TTL *int64 `json:"ttl,omitempty"`
 	// Blind publishes are under neither confirms nor a transaction.
 	Blind bool `json:"blind,omitempty"`
-	// Doomed publishes were written to a channel that was already dead.
+	// Doomed publishes are known not to have reached the broker.
 	Doomed bool `json:"doomed,omitempty"`
 
 	AutoAck bool `json:"auto_ack,omitempty"`

@@ -23,7 +23,9 @@ type application struct {
 	stopping *history.Event
 
 	declared map[topology.Ref]*topology.Queue
-	lineages map[kin]*lineage
+	// broadcasts is true for an exchange that has led to temporary queues, and to nothing else.
+	broadcasts map[topology.Ref]bool
+	lineages   map[kin]*lineage
 	// seen holds the messages that were delivered from any queue, and moved those from one that they were not sent to.
 	seen, moved map[history.MessageID]bool
 	handlings   map[history.MessageID]*handling
@@ -36,12 +38,19 @@ type application struct {
 	harms []*harm
 	// alike counts the accounts that stand for several messages, and released those that a setting explains.
 	alike, released int
+	// interrupted counts the messages whose resend or effect the stop may have prevented.
+	interrupted int
+	// untraced are failed messages that only one of many alike may have replaced. overdue have had no effect for long, but not too long.
+	untraced, overdue int
+	// effectless are the queues from which nothing had an effect, while others did.
+	effectless []string
 }
 
 // conduct is what one command was seen to do.
 type conduct struct {
-	connected, touched bool
-	messages           int
+	connected, publishes, consumes bool
+	// met lists the faults that took something from it.
+	met []history.FaultKind
 	// blind, optional, unlimited, autoAck and noHeartbeat are the first events that show each habit.
 	blind, optional, unlimited, autoAck, noHeartbeat *history.Event
 	foreign, malformed, badTag                       *history.Event
@@ -65,7 +74,7 @@ type commandTag struct {
 func newApplication(commands int) *application {
 	return &application{
 		commands: make([]conduct, commands), lineages: map[kin]*lineage{}, seen: map[history.MessageID]bool{}, moved: map[history.MessageID]bool{},
-		declared: map[topology.Ref]*topology.Queue{}, handlings: map[history.MessageID]*handling{}, abandoned: map[commandTag]history.Event{},
+		broadcasts: map[topology.Ref]bool{}, declared: map[topology.Ref]*topology.Queue{}, handlings: map[history.MessageID]*handling{}, abandoned: map[commandTag]history.Event{},
 	}
 }
 
@@ -108,13 +117,18 @@ func (l *ledger) followApp(e history.Event) {
 		for _, q := range e.Model.Queues {
 			app.declared[q.Ref] = q
 		}
+		for _, b := range e.Model.Bindings {
+			source, q := topology.Ref{VHost: b.VHost, Name: b.Source}, app.declared[b.Ref]
+			only, bound := app.broadcasts[source]
+			app.broadcasts[source] = (only || !bound) && !b.ToExchange && q != nil && q.Temporary()
+		}
 	case history.Inject:
 		app.upsets++
 	case history.Break:
 		app.upsets++
-		c := &app.commands[e.Wire.Command-1]
-		c.touched = c.touched || app.absences.InForce
+		l.touch(e, e.Count > 0)
 	case history.Cancel:
+		l.touch(e, e.Reason != "")
 		if e.Reason != "" && e.Wire.AutoAck && app.stopping == nil {
 			l.queue(e.VHost, e.Queue).use.autoAckCut = &e
 		}
@@ -131,6 +145,12 @@ func (l *ledger) followApp(e history.Event) {
 	}
 }
 
+func (l *ledger) touch(e history.Event, tookSomething bool) {
+	if c := &l.app.commands[e.Wire.Command-1]; tookSomething && l.app.absences.InForce {
+		c.met = append(c.met, l.lastFault().Kind)
+	}
+}
+
 func (c *conduct) follow(e *history.Event, stopping bool) {
 	note := func(habit **history.Event, shown bool) {
 		if shown && *habit == nil {
@@ -142,11 +162,11 @@ func (c *conduct) follow(e *history.Event, stopping bool) {
 		c.connected = true
 		note(&c.noHeartbeat, e.Wire.Heartbeat == 0)
 	case history.Publish:
-		c.messages++
+		c.publishes = true
 		note(&c.blind, e.Wire.Blind)
 		note(&c.optional, !e.Wire.Mandatory)
 	case history.Deliver:
-		c.messages++
+		c.consumes = true
 	case history.Subscribe:
 		note(&c.autoAck, e.Wire.AutoAck)
 		note(&c.unlimited, e.Count == 0 && !e.Wire.AutoAck)

@@ -8,8 +8,12 @@ import (
 	"github.com/quorumgate/quorumgate/internal/verdict"
 )
 
-// overtaken is how much later a message must have been delivered for its effect to show that an earlier one was not merely waiting its turn.
-const overtaken history.Offset = 1_000_000
+const (
+	// overtaken is how much later a message must have been delivered for its effect to show that an earlier one was not merely waiting its turn.
+	overtaken history.Offset = 1_000_000
+	// longWait for an effect is more than the stop explains.
+	longWait history.Offset = 5_000_000
+)
 
 // handling is what the application's consumers did with one message.
 type handling struct {
@@ -142,10 +146,30 @@ func (l *ledger) assessEffects() {
 			l.counts.Doubled++
 			l.harm(effectDoubled, q, "", h.first, 1)
 		case covered[h] || twin != nil && covered[twin] || !h.settled || h.kept:
-		case l.counts.Effects == 0, worked && (h.at+overtaken < last || l.allEnded()):
-			l.counts.Unhandled++
-			l.harm(effectMissing, q, "", h.first, 1)
+		case !worked && l.counts.Effects > 0:
+			if !slices.Contains(l.app.effectless, q.name) {
+				l.app.effectless = append(l.app.effectless, q.name)
+			}
+		default:
+			l.assessNoEffect(h, !worked || h.at+overtaken < last)
 		}
+	}
+}
+
+// assessNoEffect blames the stop only for what came shortly before it.
+func (l *ledger) assessNoEffect(h *handling, passedOver bool) {
+	var waited history.Offset
+	if l.app.stopping != nil {
+		waited = l.app.stopping.At - h.at
+	}
+	switch {
+	case passedOver || l.allEnded() || waited >= l.header.App.Recover:
+		l.counts.Unhandled++
+		l.harm(effectMissing, h.queues[0], "", h.first, 1)
+	case waited > longWait:
+		l.app.overdue++
+	default:
+		l.app.interrupted++
 	}
 }
 
@@ -158,5 +182,10 @@ func oneEffectInApp(l *ledger) []verdict.Finding {
 	if flaw := l.flawOfTally(); flaw != "" {
 		return l.doubt("effects-not-counted", flaw, "Have the effects command print one message id a line, of this run alone: $QUORUMGATE_APP_DIR is a new folder each time.")
 	}
-	return harmBy(verdict.EffectDoubled)(l)
+	findings := harmBy(verdict.EffectDoubled)(l)
+	if l.app.overdue > 0 && l.counts.Unhandled == 0 {
+		findings = append(findings, l.doubt("effects-not-counted",
+			fmt.Sprintf("%s had no effect, though they were taken for good more than %s before the stop", count(l.app.overdue, "message"), millis(longWait)), effectMissing.remedy)...)
+	}
+	return findings
 }

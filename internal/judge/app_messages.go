@@ -14,6 +14,7 @@ type passage struct {
 	// wire is empty for a message that the run itself sent.
 	wire   history.Wire
 	client string
+	route  *history.Route
 	sent   history.Offset
 	upsets int
 	// failed is when it was refused or became unknown, if it has.
@@ -51,7 +52,7 @@ func (l *ledger) pass(q *queue, a *account, e history.Event) {
 	p := a.passage
 	if e.Wire != nil {
 		p.repeated = p.repeated || again && !l.callsForResend(p, e)
-		p.wire = *e.Wire
+		p.wire, p.route = *e.Wire, e.Route
 		l.descend(q, a, e)
 	}
 	p.client, p.sent, p.upsets, p.failed, p.failure, p.emptied, p.excused = e.Client, e.At, l.app.upsets, 0, "", "", false
@@ -145,8 +146,11 @@ func (l *ledger) assessMissing(q *queue, a *account) {
 	case p.withheld != nil:
 		l.counts.Lost++
 		l.harm(autoAckLoss, q, "", l.exampleOf(*p.withheld), 1)
-	case p.wire.Expires || settings.TTL != nil && int64(q.closedAt()-p.sent+confirmSlack)/1000 >= *settings.TTL:
+	case q.name != nowhere && !p.wire.Doomed && !a.refused && (q.outlasted(p, p.wire.TTL) || q.outlasted(p, settings.TTL)):
 		l.app.released++
+	case q.name == nowhere && l.afterStop(p.sent):
+	case p.wire.Transient && (settings.Temporary() || q.name == nowhere && p.route != nil && l.app.broadcasts[topology.Ref{VHost: q.ref.VHost, Name: p.route.Exchange}]):
+		l.harm(unheard, q, "", example, copies)
 	case !a.confirmed:
 		l.assessUnconfirmed(q, a, example)
 	case q.use.autoAckCut != nil && settings.Members > 1 && p.emptied == "":
@@ -162,11 +166,9 @@ func (l *ledger) assessMissing(q *queue, a *account) {
 
 func (l *ledger) arrivedAgain(p *passage) bool { return l.app.seen[p.lineage.last.id] }
 
-func (q *queue) closedAt() history.Offset {
-	if q.closing == nil {
-		return 0
-	}
-	return q.closing.At
+// outlasted is true if the queue was read only once the message could have expired.
+func (q *queue) outlasted(p *passage, ttl *int64) bool {
+	return ttl != nil && q.closing != nil && int64(q.closing.At-p.sent+confirmSlack)/1000 >= *ttl
 }
 
 func (l *ledger) assessUnconfirmed(q *queue, a *account, example verdict.Example) {
@@ -175,7 +177,11 @@ func (l *ledger) assessUnconfirmed(q *queue, a *account, example verdict.Example
 		example.Time = l.header.Time(p.failed)
 	}
 	switch {
-	case p.wire.Command == 0, p.resent, l.settingsOf(q).Temporary():
+	case p.wire.Command == 0, l.settingsOf(q).Temporary():
+	case p.resent:
+		if p.lineage.alike && p.failed > 0 && !l.afterStop(p.failed) {
+			l.app.untraced++
+		}
 	case p.wire.Blind && q.name == nowhere && !a.refused:
 		l.harm(unroutable, q, "", example, 1)
 	case p.wire.Blind && (p.failed > 0 && !l.afterStop(p.failed) || p.sent <= l.app.calmAt):
@@ -191,6 +197,8 @@ func (l *ledger) assessUnconfirmed(q *queue, a *account, example verdict.Example
 	case p.wire.Blind && l.app.commands[p.wire.Command-1].exit != nil:
 		l.counts.Unstored++
 		l.harm(neverResent, q, "they were sent with no confirms, and the publisher ended", example, 1)
+	default:
+		l.app.interrupted++
 	}
 }
 
@@ -207,8 +215,8 @@ func (l *ledger) hadTimeToResend(p *passage) bool {
 func causeInApp(q *queue, settings *topology.Queue, p *passage) (cause, remedy string) {
 	const useQuorum = "Declare a durable quorum queue, with x-queue-type=quorum."
 	switch {
-	case q.name == nowhere:
-		return "no binding matched, and they were not mandatory", "Publish with mandatory, and treat a return as a failure; or give the exchange an alternate exchange."
+	case q.name == nowhere && p.route != nil:
+		return fmt.Sprintf("no binding matched at the exchange %q, and they were not mandatory", p.route.Exchange), "Publish with mandatory, and treat a return as a failure; or give the exchange an alternate exchange."
 	case p.emptied != "":
 		return p.emptied, "Keep messages that matter in a lasting quorum queue, and do not purge or delete it on connecting."
 	case settings.Overflow == topology.DropHead:

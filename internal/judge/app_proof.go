@@ -3,6 +3,7 @@ package judge
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -27,15 +28,21 @@ func appExercised(l *ledger) (doubts []verdict.Finding) {
 	case doubts != nil:
 	case l.app.stopping == nil || l.app.absences.InForce || !slices.ContainsFunc(l.faults, func(f *fault) bool { return f.proven }):
 		doubts = l.doubt("fault-missed", "no fault is proven, or the application was not given its time after one", runAgain)
-	case !l.anyAccount(func(a *account) bool { return a.delivered() && !l.afterStop(a.passage.sent) }):
-		doubts = l.doubt("nothing-arrived", "none of the application's messages reached a queue", "Declare and bind its queues, in the application or in QG_DEFINITIONS.")
-	case l.anyAccount(func(a *account) bool { return a.passage.isAlike() && a.passage.wire.Blind && a.passage.failed > 0 }) && l.counts.Confirmed <= len(l.queues):
+	case !l.anyAccount(func(q *queue, a *account) bool {
+		return a.delivered() && !l.afterStop(a.passage.sent) && !l.settingsOf(q).Temporary()
+	}):
+		doubts = l.doubt("nothing-arrived", "none of the application's messages reached a lasting queue", "Declare and bind its queues, in the application or in QG_DEFINITIONS.")
+	case l.anyAccount(func(_ *queue, a *account) bool {
+		return a.passage.isAlike() && a.passage.wire.Blind && a.passage.failed > 0
+	}) && l.counts.Confirmed <= len(l.queues):
 		doubts = l.doubt("messages-alike", "its messages cannot be told apart and get no confirms, so nothing can be said of those that a fault touched", giveIDs)
+	case l.app.untraced > 0:
+		doubts = l.doubt("messages-alike", count(l.app.untraced, "message")+" failed and never arrived, and among so many of the same content, no resend can be told", giveIDs)
 	}
 	return doubts
 }
 
-const giveIDs = "Give each message a message id of its own, and keep it when you resend."
+const giveIDs = "Resend a message that failed under the id that it had, and give no other message that id."
 
 func (l *ledger) flawOfCommand(number history.Command, c conduct) (rule verdict.Rule, flaw, remedy string) {
 	ended := "ran for " + millis(l.course.end).String()
@@ -48,9 +55,9 @@ func (l *ledger) flawOfCommand(number history.Command, c conduct) (rule verdict.
 		return "foreign-protocol", "speaks " + c.foreign.Reason + ", which the tap cannot read", "Have it use plain AMQP 0-9-1 for this run."
 	case !c.connected:
 		return "never-connected", "never connected, and " + ended, "Have it connect to AMQP_URL or AMQP_URLS, or name its variable in apps."
-	case c.messages == 0:
+	case !c.publishes && !c.consumes:
 		return "no-traffic", "neither sent nor got a message, and " + ended, "If it only consumes, name its queue under feed in apps."
-	case !c.touched:
+	case c.met == nil:
 		return "fault-missed", "was touched by no fault, and " + ended, "Have it send to a lasting queue, or consume from one, for a few hundred messages or for ever."
 	case c.exit != nil && c.exit.Wire.Status != 0 && !blamed:
 		return "command-failed", ended + " while no fault was in force", "Remove the cause, and run it again."
@@ -58,9 +65,9 @@ func (l *ledger) flawOfCommand(number history.Command, c conduct) (rule verdict.
 	return "", "", ""
 }
 
-func (l *ledger) anyAccount(fits func(*account) bool) bool {
-	for _, a := range l.eachAccount {
-		if fits(a) {
+func (l *ledger) anyAccount(fits func(*queue, *account) bool) bool {
+	for q, a := range l.eachAccount {
+		if fits(q, a) {
 			return true
 		}
 	}
@@ -90,7 +97,7 @@ func (l *ledger) warnOfHabits() {
 		}
 	}
 	for _, h := range l.app.harms {
-		if h.charge == unroutable {
+		if h.charge == unroutable || h.charge == unheard {
 			l.warnings = append(l.warnings, l.findingOf(h, verdict.Warning))
 		}
 	}
@@ -115,21 +122,23 @@ func (l *ledger) summarizeApp(s *verdict.Scenario) {
 	limit(l.app.released > 0, fmt.Sprintf("what became of %s that may have expired", count(l.app.released, "message")))
 	limit(!l.claims(history.OneEffectPerMessage) && len(l.app.handled) > 0, "that each message has exactly one effect: that needs an effects command")
 	limit(true, "anything about a crash of the application itself, or about unconfirmed messages to temporary queues")
-	var missed []string
-	for _, due := range []struct {
-		kind    history.FaultKind
-		applies bool
-	}{
-		{history.CutBeforeBroker, l.publishes()}, {history.CutBeforeConfirm, l.publishes()},
-		{history.CutInDelivery, len(l.app.handled) > 0}, {history.CutBeforeAck, len(l.app.handled) > 0}, {history.Silence, true}, {history.Kill, true},
-	} {
-		if due.applies && !slices.ContainsFunc(l.faults, func(f *fault) bool { return f.Kind == due.kind && f.Connections != nil }) {
-			missed = append(missed, string(due.kind))
-		}
+	limit(l.app.interrupted > 0, fmt.Sprintf("what would have become of %s that the stop interrupted", count(l.app.interrupted, "message")))
+	limit(l.app.effectless != nil, "that messages from these queues have an effect, since none was listed: "+strings.Join(l.app.effectless, ", "))
+	for i, c := range l.app.commands {
+		missed := c.missed()
+		limit(missed != nil, fmt.Sprintf("what app%d does in these faults, whose moment never came: %s", i+1, strings.Join(missed, ", ")))
 	}
-	limit(missed != nil, "what it does in these faults, whose moment never came: "+strings.Join(missed, ", "))
 }
 
-func (l *ledger) publishes() bool {
-	return l.anyAccount(func(a *account) bool { return a.passage.wire.Command != 0 })
+func (c conduct) missed() (kinds []string) {
+	due := map[history.FaultKind]bool{
+		history.CutBeforeBroker: c.publishes, history.CutBeforeConfirm: c.publishes, history.CutInDelivery: c.consumes, history.CutBeforeAck: c.consumes,
+		history.Silence: true, history.Kill: true,
+	}
+	for _, kind := range slices.Sorted(maps.Keys(due)) {
+		if due[kind] && !slices.Contains(c.met, kind) {
+			kinds = append(kinds, string(kind))
+		}
+	}
+	return kinds
 }

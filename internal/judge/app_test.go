@@ -109,8 +109,13 @@ func TestAnApplicationIsBlamedForWhatItDidAndNothingElse(t *testing.T) {
 			[]verdict.Rule{verdict.EffectDoubled}},
 		"an effect is passed over":      {later(cut().mended(), "z").stopped(0).withEffects(2, "a", "z"), []verdict.Rule{verdict.EffectMissing}},
 		"the stop cuts an effect short": {cut().mended().stopped(0).withEffects(1, "a"), nil},
-		"no effect at all":              {cut().mended().stopped(0).withEffects(0), []verdict.Rule{verdict.EffectMissing}},
-		"effects name no message":       {cut().mended().stopped(0).withEffects(2), []verdict.Rule{"effects-not-counted"}},
+		"effects have ceased":           {cut().mended().stopped(late).withEffects(1, "a"), []verdict.Rule{verdict.EffectMissing}},
+		"effects may have ceased":       {cut().mended().stopped(10*time.Second).withEffects(1, "a"), []verdict.Rule{"effects-not-counted"}},
+		"a long expiration explains nothing": {cut().mended().tell(tapped(history.Publish, "c", history.Wire{TTL: new(int64(500_000))}), plain(history.Confirm, "c")).stopped(late),
+			[]verdict.Rule{verdict.ConfirmedLost}},
+		"a resend among many alike": {cut().back().tell(stored("c", "B")...).tell(stored("d", "B")...).stopped(late, "c", "d"), []verdict.Rule{"messages-alike"}},
+		"no effect at all":          {cut().mended().stopped(0).withEffects(0), []verdict.Rule{verdict.EffectMissing}},
+		"effects name no message":   {cut().mended().stopped(0).withEffects(2), []verdict.Rule{"effects-not-counted"}},
 	} {
 		v := c.judge()
 		v.Findings = slices.DeleteFunc(v.Findings, func(f verdict.Finding) bool { return f.Severity == verdict.Warning })
@@ -121,7 +126,7 @@ func TestAnApplicationIsBlamedForWhatItDidAndNothingElse(t *testing.T) {
 }
 
 func TestMessagesThatAreAlikeCostAClaim(t *testing.T) {
-	v := cutOff(topology.Queue{}).back().tell(stored("c", "B")...).tell(stored("d", "B")...).stopped(time.Minute, "c", "d").judge()
+	v := cutOff(topology.Queue{}).mended().tell(stored("b", "B")...).stopped(time.Minute, "b").judge()
 	if v.Outcome != verdict.Pass || !slices.Contains(rules(v), "messages-alike") || slices.Contains(v.Guarantees, string(history.SentIsStored)) {
 		t.Errorf("got %+v", v)
 	}

@@ -58,7 +58,7 @@ func (t *Terminal) scenario(s verdict.Scenario, cause error) {
 		t.findingsByRule(findings)
 	} else {
 		for _, finding := range findings {
-			t.finding(finding, s.Halves != nil)
+			t.finding(finding, s.Halves != nil || s.Commands != nil)
 		}
 	}
 	if s.Outcome != verdict.Pass && s.Repeat != "" {
@@ -168,8 +168,8 @@ func gap(s verdict.Scenario) string {
 
 func fault(f verdict.Fault) string {
 	text := fmt.Sprintf("%s of %s", f.Kind, strings.Join(f.Nodes, ", "))
-	if f.Connections != nil {
-		text += " (" + strings.Join(f.Connections, ", ") + ")"
+	if f.Connections != nil && f.Kind != "kill" { // the tap's own
+		text = fmt.Sprintf("%s of %s to %s", f.Kind, strings.Join(f.Connections, ", "), f.Node)
 	}
 	if f.InFlight > 0 {
 		text += fmt.Sprintf(" with %d in flight", f.InFlight)
@@ -179,7 +179,7 @@ func fault(f verdict.Fault) string {
 		return text + ": no effect was proven"
 	case f.LeaderBefore == "": // it was aimed at no queue
 	case f.LeaderAfter == "":
-		text += ": no leader was elected"
+		text += ": the queue had no leader left"
 	case f.TermAfter == f.TermBefore:
 		text += fmt.Sprintf(": %s still led, in term %d", f.LeaderAfter, f.TermAfter)
 	default:

@@ -100,7 +100,7 @@ func firstFinding(v verdict.Run, severity verdict.Severity) string {
 	for _, scenario := range v.Scenarios {
 		for _, finding := range scenario.Findings {
 			if finding.Severity == severity {
-				if scenario.Topology != nil {
+				if scenario.Topology != nil || scenario.Commands != nil {
 					return finding.Subject + ": " + finding.Message
 				}
 				return finding.Message

@@ -41,12 +41,13 @@ type message struct {
 	tag           uint64
 	redelivered   bool
 
-	described           bool
-	id                  string
-	headers             []byte
-	persistent, expires bool
-	left                uint64
-	body                maphash.Hash
+	described  bool
+	id         string
+	headers    []byte
+	persistent bool
+	ttl        *int64
+	left       uint64
+	body       maphash.Hash
 }
 
 func (m *message) begin(by method) {
@@ -98,7 +99,9 @@ func (m *message) describe(f fields) error {
 		case property == priority:
 			f.take(1)
 		case property == expiration:
-			m.expires = len(f.short()) > 0
+			if ttl, err := strconv.ParseInt(f.name(), 10, 64); err == nil { // the broker refuses any other
+				m.ttl = &ttl
+			}
 		case property == messageID:
 			m.id = f.name()
 		default:

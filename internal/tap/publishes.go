@@ -25,13 +25,13 @@ func (ch *channel) publish(m *message) error {
 	}
 	id, content := m.names()
 	answered, doomed := ch.confirms || ch.inTransaction, ch.muted || ch.dead
-	ch.emit(history.Event{Kind: history.Publish, ID: id, Route: to.Route, Wire: &history.Wire{
-		Command: ch.command, Channel: ch.number, Content: content,
-		Transient: !m.persistent, Mandatory: m.mandatory, Expires: m.expires, Blind: !answered, Doomed: doomed,
-	}})
 	if !doomed && (to.lasting != "" || answered) {
 		doomed = ch.chance(Publishing, to.lasting, answered) != ""
 	}
+	ch.emit(history.Event{Kind: history.Publish, ID: id, Route: to.Route, Wire: &history.Wire{
+		Command: ch.command, Channel: ch.number, Content: content,
+		Transient: !m.persistent, Mandatory: m.mandatory, TTL: m.ttl, Blind: !answered, Doomed: doomed,
+	}})
 	f := flight{id: id, route: to.Route, queue: to.lasting}
 	switch {
 	case answered || doomed:
