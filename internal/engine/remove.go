@@ -71,7 +71,20 @@ func (f *Fleet) removeOverlays(ctx context.Context, cluster string) (int, error)
 	if i < 0 {
 		return 0, errors.New("the cluster's overlay networks are left, since no manager of the swarm answers")
 	}
-	return f.Engines[i].removeNetworks(ctx, cluster, swarmScope, overlayPatience)
+	removed, err := f.Engines[i].removeNetworks(ctx, cluster, swarmScope, overlayPatience)
+	if err != nil {
+		return removed, err
+	}
+	// Each engine drops its own end of an overlay a moment later, and keeps the name taken until then.
+	return removed, f.each(ctx, func(e *Engine) error {
+		return await.Until(ctx, "the overlay networks to go", overlayPatience, func(ctx context.Context) error {
+			left, err := e.networks(ctx, cluster, swarmScope)
+			if len(left) > 0 {
+				return fmt.Errorf("network %s is left", left[0].Name)
+			}
+			return err
+		})
+	})
 }
 
 func (f *Fleet) leftBehind(cluster string) (err error) {
