@@ -30,8 +30,8 @@ var (
 		"Write the message's id and its effect in one transaction, and skip an id that is there. Keep the id when you resend."}
 	unroutable = charge{"unroutable", "message", "matched no binding, and the publisher did not ask to be told",
 		"If they matter, bind a queue, and publish with mandatory under confirms."}
-	unheard = charge{"unheard", "transient message", "went to temporary queues alone, and never arrived",
-		"If they matter, make them persistent, and bind a lasting queue."}
+	unheard = charge{"unheard", "message", "had only temporary queues to go to, and never arrived",
+		"If they matter, bind a lasting queue."}
 )
 
 // harm is the messages of one queue that came to the same damage by the same cause.

@@ -149,7 +149,7 @@ func (l *ledger) assessMissing(q *queue, a *account) {
 	case q.name != nowhere && !p.wire.Doomed && !a.refused && (q.outlasted(p, p.wire.TTL) || q.outlasted(p, settings.TTL)):
 		l.app.released++
 	case q.name == nowhere && l.afterStop(p.sent):
-	case p.wire.Transient && (settings.Temporary() || q.name == nowhere && p.route != nil && l.app.broadcasts[topology.Ref{VHost: q.ref.VHost, Name: p.route.Exchange}]):
+	case p.wire.Transient && settings.Temporary(), q.name == nowhere && p.route != nil && l.app.broadcasts[topology.Ref{VHost: q.ref.VHost, Name: p.route.Exchange}]:
 		l.harm(unheard, q, "", example, copies)
 	case !a.confirmed:
 		l.assessUnconfirmed(q, a, example)
