@@ -29,7 +29,8 @@ func Run(ctx context.Context, command string) error {
 	a, invalid := config.AppOf(command)
 	var definitions []topology.File
 	plan := func(r *run.Run) (err error) {
-		if i := slices.IndexFunc(r.Settings.Apps, func(known config.App) bool { return known.Name == command }); i >= 0 {
+		meant := func(known config.App) bool { return known.Name == command || slices.Equal(known.Commands, a.Commands) }
+		if i := slices.IndexFunc(r.Settings.Apps, meant); i >= 0 {
 			a, r.Scenarios = r.Settings.Apps[i], []string{JobOf(r.Settings.Apps[i])}
 		}
 		if r.Settings.Definitions != "" {
