@@ -127,6 +127,7 @@ apps:
 		{"name": "park", "pattern": "^batch", "definition": {"dead-letter-exchange": "", "dead-letter-routing-key": "dead"}}]}`)
 	l.run("app", "sound").want(0, "messages-alike", "queues read: 6", "does not prove that failed publishes are sent again")
 	s := l.wantVerdict(verdict.Pass)
+	l.wantFaults(s, 1, "cut-before-broker")
 	l.wantFaults(s, 2, "cut-before-broker", "cut-before-confirm")
 	l.wantFaults(s, 4, "cut-in-delivery", "cut-before-ack")
 	if output := l.read(l.out("app-sound", "command-1.log")); !regexp.MustCompile(`^amqp://[a-z0-9-]+:PASSWORD@127.0.0.1:\d+/%2F\n`).MatchString(output) {

@@ -38,6 +38,12 @@ def publisher(exchange="", mode=2, mandatory=True, last=None, new_id=False, body
     return work
 
 
+def finite(channel):
+    # Faults come one at a time, so a fixed count could run out while another command has its turn.
+    cut_twice = next(turns) >= 2
+    publisher(last=state["number"] + 1 if cut_twice else None, new_id=True)(channel)
+
+
 def transactions(channel):
     channel.exchange_declare(NAME, "headers", durable=True)
     channel.queue_bind(NAME, NAME, arguments={"kind": 7})
@@ -107,7 +113,7 @@ turns = itertools.count()
     "subscribes-once": lambda: connected(subscribes_once),
     "late-acks": lambda: connected(late_acks),
     "drops-some": lambda: connected(drops_some),
-    "finite": lambda: connected(publisher(last=60, new_id=True)),
+    "finite": lambda: connected(finite),
     "alike": lambda: connected(publisher(body="ping")),
     "one-message": lambda: connected(publisher(last=1)),
     "transactions": lambda: connected(transactions),
