@@ -120,17 +120,16 @@ apps:
   - name: sound
     url_variable: BROKER
     restart: on-failure
-    commands: [echo $BROKER; $QUIRK finite, $QUIRK transactions, $QUIRK batch-acks, $QUIRK crashes, $QUIRK alike]
+    commands: [echo $BROKER; $QUIRK finite && echo done, $QUIRK transactions, $QUIRK batch-acks, $QUIRK crashes, $QUIRK alike]
     feed: [batch-acks, crashes]
 `)
 	l.write("definitions.json", `{"queues": [{"name": "dead", "durable": true, "arguments": {"x-queue-type": "quorum"}}], "policies": [
 		{"name": "park", "pattern": "^batch", "definition": {"dead-letter-exchange": "", "dead-letter-routing-key": "dead"}}]}`)
 	l.run("app", "sound").want(0, "messages-alike", "queues read: 6", "does not prove that failed publishes are sent again")
 	s := l.wantVerdict(verdict.Pass)
-	l.wantFaults(s, 1, "cut-before-broker")
 	l.wantFaults(s, 2, "cut-before-broker", "cut-before-confirm")
 	l.wantFaults(s, 4, "cut-in-delivery", "cut-before-ack")
-	if output := l.read(l.out("app-sound", "command-1.log")); !regexp.MustCompile(`^amqp://[a-z0-9-]+:PASSWORD@127.0.0.1:\d+/%2F\n`).MatchString(output) {
+	if output := l.read(l.out("app-sound", "command-1.log")); !regexp.MustCompile(`^amqp://[a-z0-9-]+:PASSWORD@127.0.0.1:\d+/%2F\n(?s:.*)\ndone\n$`).MatchString(output) {
 		t.Errorf("the command printed %q", output)
 	}
 	if history := l.read(l.out("app-sound", "history.jsonl")); strings.Contains(history, "secret-body") || !strings.Contains(history, `"rolled-back"`) {

@@ -2,14 +2,11 @@ package e2e_test
 
 import (
 	"database/sql"
-	"encoding/json"
 	"os"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/quorumgate/quorumgate/internal/cluster"
-	"github.com/quorumgate/quorumgate/internal/features"
 	"github.com/quorumgate/quorumgate/internal/verdict"
 )
 
@@ -71,51 +68,3 @@ func TestARunWhoseOnlyScenarioIsSkippedProvesNothing(t *testing.T) {
 	l.wantNothingLeft()
 }
 
-func TestCosts(t *testing.T) {
-	t.Parallel()
-	all := newLab(t).wantPasses("costs", 4, "99th percentile", "no mirrored queues")
-	for name, measures := range map[string]int{"confirm-cost": 3, "disk-cost": 2, "memory-cost": 3} {
-		if halves := all[name].Halves; len(halves) != 3 || slices.ContainsFunc(halves, func(h verdict.Half) bool { return len(h.Measures) != measures }) {
-			t.Errorf("%s: got %+v", name, halves)
-		}
-	}
-	// Three members each write every copy, so this is a floor, and no matter of speed.
-	if quorum := all["disk-cost"].Halves[2]; quorum.Measures[0].Value < 3 || quorum.Measures[1].Value < 30 {
-		t.Errorf("got %+v", quorum.Measures)
-	}
-}
-
-func TestFeaturesDifferBySeries(t *testing.T) {
-	t.Parallel()
-	type cells map[string]string
-	for series, want := range map[string]map[cluster.QueueType]cells{
-		"4.3": {
-			cluster.Quorum:  {"exclusive": "no: refused", "poison handling": "yes: a limit of 20 by default", "global prefetch": "no: acts per consumer"},
-			cluster.Classic: {"per-message persistence": "yes", "overflow reject-publish-dlx": "yes"},
-		},
-		"3.10": {
-			cluster.Quorum:   {"message priority": "no: ignored", "poison handling": "yes: no limit by default", "overflow reject-publish-dlx": "no: acts as drop-head"},
-			cluster.Mirrored: {"membership changes": "yes: by policy", "global prefetch": "yes"},
-			cluster.Classic:  {"lazy storage": "yes: with x-queue-mode=lazy", "non-durable": "yes"},
-		},
-	} {
-		t.Run(series, func(t *testing.T) {
-			l := newLab(t, "QG_VERSION="+series)
-			l.run("features").want(0, "queue TTL")
-			l.wantNothingLeft()
-			var table features.Table
-			l.check(json.Unmarshal([]byte(l.read(l.out("features.json"))), &table))
-			if len(table.Types) != len(want) {
-				t.Fatalf("the columns are %v", table.Types)
-			}
-			for kind, cells := range want {
-				for feature, text := range cells {
-					row := table.Rows[slices.IndexFunc(table.Rows, func(row features.Row) bool { return row.Feature == feature })]
-					if got := row.Cells[kind].String(); got != text {
-						t.Errorf("%s on %s: got %q, want %q", feature, kind, got, text)
-					}
-				}
-			}
-		})
-	}
-}

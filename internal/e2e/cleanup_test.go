@@ -137,10 +137,12 @@ func TestAKeptClusterOutlivesSIGKILLAndIsListed(t *testing.T) {
 	l.wantNothingLeft()
 }
 
+// One run is from a clone and the other on the oldest series, so that neither needs a cluster of its own.
 func TestOneNameExcludesAndTwoRunSideBySide(t *testing.T) {
-	t.Parallel()
-	one, other := newLab(t), newLab(t)
-	first, second := one.run("verify").until("start a new cluster"), other.run("verify")
+	one, other := newLab(t), newLab(t, "QG_VERSION=3.10", "QG_STOP=kill")
+	one.start("git", "clone", one.publish(), ".").want(0)
+	second := other.run("verify").until("start a new cluster")
+	first := one.start("go", "tool", "mage", "verify").until("start a new cluster")
 	during := one.read(one.out("verdict.json"))
 	for _, target := range []string{"verify", "clean"} {
 		one.run(target).want(1, "another run is using the cluster "+one.name)
@@ -149,6 +151,9 @@ func TestOneNameExcludesAndTwoRunSideBySide(t *testing.T) {
 	if one.read(one.out("verdict.json")) != during {
 		t.Error("a run that was refused the lock touched the results")
 	}
-	first.want(0)
-	second.want(0)
+	first.want(0, "PASS")
+	second.want(0, "RabbitMQ 3.10.")
+	other.wantFailover(1000, "kill")
+	one.wantNothingLeft()
+	other.wantNothingLeft()
 }

@@ -23,14 +23,6 @@ func (l lab) publish() (repository string) {
 	return repository
 }
 
-func TestAClonePassesOutsideTheCheckout(t *testing.T) {
-	t.Parallel()
-	l := newLab(t)
-	l.start("git", "clone", l.publish(), ".").want(0)
-	l.start("go", "tool", "mage", "verify").want(0, "PASS")
-	l.wantNothingLeft()
-}
-
 func TestAnotherMagefileImportsTheTargets(t *testing.T) {
 	t.Parallel()
 	const module = "github.com/quorumgate/quorumgate"

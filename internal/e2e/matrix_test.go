@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/quorumgate/quorumgate/internal/cluster"
 	"github.com/quorumgate/quorumgate/internal/verdict"
 )
 
@@ -41,5 +42,34 @@ func isKnownLoss(f verdict.Finding) bool {
 func TestMatrixOfModels(t *testing.T) {
 	for _, series := range []string{"4.3", "4.0", "3.10"} {
 		t.Run(series, func(t *testing.T) { compareModels(t, series, 12) })
+	}
+}
+
+func TestMatrixHasOtherFeaturesOnTheOldestSeries(t *testing.T) {
+	newLab(t, "QG_VERSION=3.10").wantFeatures(map[cluster.QueueType]cells{
+		cluster.Quorum:   {"message priority": "no: ignored", "poison handling": "yes: no limit by default", "overflow reject-publish-dlx": "no: acts as drop-head"},
+		cluster.Mirrored: {"membership changes": "yes: by policy", "global prefetch": "yes"},
+		cluster.Classic:  {"lazy storage": "yes: with x-queue-mode=lazy", "non-durable": "yes"},
+	})
+}
+
+func TestMatrixOfCosts(t *testing.T) {
+	all := newLab(t).wantPasses("costs", 4, "99th percentile", "no mirrored queues")
+	for name, measures := range map[string]int{"confirm-cost": 3, "disk-cost": 2, "memory-cost": 3} {
+		if halves := all[name].Halves; len(halves) != 3 || slices.ContainsFunc(halves, func(h verdict.Half) bool { return len(h.Measures) != measures }) {
+			t.Errorf("%s: got %+v", name, halves)
+		}
+	}
+	// Three members each write every copy, so this is a floor, and no matter of speed.
+	if quorum := all["disk-cost"].Halves[2]; quorum.Measures[0].Value < 3 || quorum.Measures[1].Value < 30 {
+		t.Errorf("got %+v", quorum.Measures)
+	}
+}
+
+func TestMatrixSplitsTwoNodesFromThreeOnMnesia(t *testing.T) {
+	s := newLab(t, "QG_NODES=5", "QG_VERSION=4.0").wantScenarios("partition-follower", 1)["partition-follower"]
+	split := slices.ContainsFunc(s.Findings, func(f verdict.Finding) bool { return f.Rule == "metadata-split" })
+	if len(s.Faults[0].Nodes) != 2 || !split {
+		t.Errorf("got %+v", s)
 	}
 }

@@ -194,11 +194,3 @@ func TestTargetsCompose(t *testing.T) {
 		l.wantNothingLeft()
 	})
 }
-
-func TestVerifyOnTheOldestSeries(t *testing.T) {
-	t.Parallel()
-	l := newLab(t, "QG_VERSION=3.10", "QG_STOP=kill")
-	l.run("verify").want(0, "RabbitMQ 3.10.")
-	l.wantFailover(1000, "kill")
-	l.wantNothingLeft()
-}

@@ -107,15 +107,6 @@ func TestControls(t *testing.T) {
 	}
 }
 
-func TestTwoNodesAreSplitFromThreeOnMnesia(t *testing.T) {
-	t.Parallel()
-	s := newLab(t, "QG_NODES=5", "QG_VERSION=4.0").wantScenarios("partition-follower", 1)["partition-follower"]
-	split := slices.ContainsFunc(s.Findings, func(f verdict.Finding) bool { return f.Rule == "metadata-split" })
-	if len(s.Faults[0].Nodes) != 2 || !split {
-		t.Errorf("got %+v", s)
-	}
-}
-
 func TestAGapOverItsBudgetFailsAndKeepsTheCluster(t *testing.T) {
 	t.Parallel()
 	l := newLab(t, "QG_MAX_GAP=100ms", "QG_TIMING=fast", "QG_KEEP=true")
