@@ -67,4 +67,3 @@ func TestARunWhoseOnlyScenarioIsSkippedProvesNothing(t *testing.T) {
 	}
 	l.wantNothingLeft()
 }
-
