@@ -92,7 +92,8 @@ var evaluated = regexp.MustCompile(`^\{ok, "([A-Za-z0-9+/=]+)"\}$`)
 // eval evaluates an Erlang expression inside the broker, and decodes its value as JSON.
 func eval[T any](ctx context.Context, n *Node, expression string) (value T, _ error) {
 	program := "base64:encode_to_string(iolist_to_binary(rabbit_json:encode(begin\n" + expression + "\nend)))."
-	output, err := n.shell(ctx, `printf '%s\n' `+shellescape.Quote(program)+` | "$erl_call" -R -sname rabbit -e`)
+	// The node's own name will not do: after a cut from an overlay, /etc/hosts may still list its lost address first.
+	output, err := n.shell(ctx, `printf '%s\n' `+shellescape.Quote(program)+` | "$erl_call" -R -sname rabbit@localhost -e`)
 	if err != nil {
 		return value, err
 	}
