@@ -11,15 +11,15 @@ import (
 	"github.com/quorumgate/quorumgate/internal/release"
 )
 
-// Test (for developers) runs every test, those against real brokers included.
+// Test (for developers) runs the tests, those against real brokers included.
 func Test() error {
 	// Three clusters at a time, since each spends much of its time waiting.
 	return sh.RunV("go", "test", "-count=1", "-parallel=3", "-timeout=45m", "./...")
 }
 
-// Matrix (for developers) runs the product on every series and cluster size.
+// Matrix (for developers) runs the tests that Test has no time for too, and the product on every series and cluster size.
 func Matrix() error {
-	return sh.RunV("go", "test", "-count=1", "-timeout=3h", "-v", "-tags=matrix", "-run=Matrix", "./internal/e2e")
+	return sh.RunV("go", "test", "-count=1", "-parallel=2", "-timeout=4h", "-v", "-tags=matrix", "./internal/e2e")
 }
 
 // Examples (for developers) shows ten times over that each naive example client fails for its rule, and each careful one passes.

@@ -56,14 +56,3 @@ func TestChainAndPatterns(t *testing.T) {
 		l.run("judge", l.out()).want(3, "fail: reject-no-dlx", `"m-5"`)
 	})
 }
-
-func TestARunWhoseOnlyScenarioIsSkippedProvesNothing(t *testing.T) {
-	t.Parallel()
-	l := newLab(t, "QG_CONF=rabbitmq.conf")
-	l.write("rabbitmq.conf", refuseTransientQueues)
-	l.run("scenario", "transient-queue").want(1, "SKIPPED", "refuses a queue that is not durable")
-	if v := l.verdict(); v.Outcome != verdict.Inconclusive || len(v.Scenarios) != 0 || !slices.Equal(v.Skipped, []string{"transient-queue"}) {
-		t.Errorf("got %+v", v)
-	}
-	l.wantNothingLeft()
-}

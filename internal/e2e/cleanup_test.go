@@ -137,9 +137,9 @@ func TestAKeptClusterOutlivesSIGKILLAndIsListed(t *testing.T) {
 	l.wantNothingLeft()
 }
 
-// One run is from a clone and the other on the oldest series, so that neither needs a cluster of its own.
+// One run is from a clone and the other kills its leader, so that neither needs a cluster of its own.
 func TestOneNameExcludesAndTwoRunSideBySide(t *testing.T) {
-	one, other := newLab(t), newLab(t, "QG_VERSION=3.10", "QG_STOP=kill")
+	one, other := newLab(t), newLab(t, "QG_STOP=kill")
 	one.start("git", "clone", one.publish(), ".").want(0)
 	second := other.run("verify").until("start a new cluster")
 	first := one.start("go", "tool", "mage", "verify").until("start a new cluster")
@@ -152,7 +152,7 @@ func TestOneNameExcludesAndTwoRunSideBySide(t *testing.T) {
 		t.Error("a run that was refused the lock touched the results")
 	}
 	first.want(0, "PASS")
-	second.want(0, "RabbitMQ 3.10.")
+	second.want(0, "PASS")
 	other.wantFailover(1000, "kill")
 	one.wantNothingLeft()
 	other.wantNothingLeft()

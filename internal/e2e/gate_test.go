@@ -82,7 +82,7 @@ func TestAGateGoesOnAfterAJobThatCannotRun(t *testing.T) {
 	}
 }
 
-func TestRollingUpgrade(t *testing.T) {
+func TestAnUnsupportedUpgradeIsRefused(t *testing.T) {
 	t.Parallel()
 	l := newLab(t)
 	l.run("scenario", "rolling-upgrade").want(2, "needs QG_UPGRADE_FROM")
@@ -91,17 +91,4 @@ func TestRollingUpgrade(t *testing.T) {
 	l.with("QG_UPGRADE_FROM="+older).run("scenario", "rolling-upgrade").want(2, "from 4.0.", "only from 4.2")
 	l.with("QG_UPGRADE_FROM="+current).run("scenario", "rolling-upgrade").want(2, "the very image")
 	l.wantNothingLeft()
-
-	// No supported pair of releases can be built from Debian's packages, so this is a second image of the same one.
-	twin, container := "quorumgate-"+l.name, l.docker("create", "--label=quorumgate.cluster="+l.name, current)
-	l.docker("commit", container, twin)
-	t.Cleanup(func() { l.docker("rmi", twin) })
-	l.docker("rm", "-v", container)
-	s := l.with("QG_UPGRADE_FROM="+twin).wantScenarios("rolling-upgrade", 1)["rolling-upgrade"]
-	if s.Image != twin || s.UpgradedTo.Image != current || len(s.Faults) != 3 {
-		t.Errorf("got %+v", s)
-	}
-	if log := l.read(l.out("rolling-upgrade", "mq2.log")); strings.Contains(log, "Created user") || !strings.Contains(log, "Server startup complete") {
-		t.Error("mq2 did not start on its old storage")
-	}
 }

@@ -2,7 +2,6 @@ package e2e_test
 
 import (
 	"os"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -42,15 +41,11 @@ func TestTheUsersConfIsApplied(t *testing.T) {
 	t.Parallel()
 	l := newLab(t, "QG_CONF=rabbitmq.conf", "QG_TIMING=fast")
 	l.write("rabbitmq.conf", "\ufeff# saved on Windows\r\nnet_ticktime = 8\r\ndefault_user = guest\r\nlisteners.tcp.default = 5673")
-	image := regexp.MustCompile(`find a broker image\n(?s:.*?)ok \S+ +(\S+)`).FindStringSubmatch(l.run("cluster").want(0))[1]
+	l.run("cluster").want(0)
 	if got := l.rabbitmqctl("mq2", "eval", "{net_kernel:get_net_ticktime(), application:get_env(aten, poll_interval)}."); got != "{8,{ok,500}}" {
 		t.Errorf("want the user's tick time, and the rest of the fast timing; got %s", got)
 	}
 	wantPrivate(l)
-	l.run("clean").want(0)
-
-	l.with("QG_VERSION=4.0", "QG_IMAGE="+image).run("verify").want(1, "QG_VERSION asks for 4.0", "holds RabbitMQ 4.3.")
-	l.wantNothingLeft()
 }
 
 func TestDockerIsFoundAsTheDockerCommandFindsIt(t *testing.T) {

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/quorumgate/quorumgate/internal/cluster"
 	"github.com/quorumgate/quorumgate/internal/verdict"
 )
 
@@ -45,14 +44,6 @@ func TestMatrixOfModels(t *testing.T) {
 	}
 }
 
-func TestMatrixHasOtherFeaturesOnTheOldestSeries(t *testing.T) {
-	newLab(t, "QG_VERSION=3.10").wantFeatures(map[cluster.QueueType]cells{
-		cluster.Quorum:   {"message priority": "no: ignored", "poison handling": "yes: no limit by default", "overflow reject-publish-dlx": "no: acts as drop-head"},
-		cluster.Mirrored: {"membership changes": "yes: by policy", "global prefetch": "yes"},
-		cluster.Classic:  {"lazy storage": "yes: with x-queue-mode=lazy", "non-durable": "yes"},
-	})
-}
-
 func TestMatrixOfCosts(t *testing.T) {
 	all := newLab(t).wantPasses("costs", 4, "99th percentile", "no mirrored queues")
 	for name, measures := range map[string]int{"confirm-cost": 3, "disk-cost": 2, "memory-cost": 3} {
@@ -72,4 +63,10 @@ func TestMatrixSplitsTwoNodesFromThreeOnMnesia(t *testing.T) {
 	if len(s.Faults[0].Nodes) != 2 || !split {
 		t.Errorf("got %+v", s)
 	}
+}
+
+func TestMatrixRefusesAnImageOfAnotherSeries(t *testing.T) {
+	l := newLab(t)
+	l.with("QG_VERSION=4.0", "QG_IMAGE="+l.image("4.3")).run("verify").want(1, "QG_VERSION asks for 4.0", "holds RabbitMQ 4.3.")
+	l.wantNothingLeft()
 }

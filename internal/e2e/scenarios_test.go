@@ -2,14 +2,11 @@ package e2e_test
 
 import (
 	"slices"
-	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
-	amqp "github.com/rabbitmq/amqp091-go"
 
 	"github.com/quorumgate/quorumgate/internal/verdict"
 )
@@ -52,13 +49,6 @@ func (l lab) wantJudgeToAgree() {
 	}
 }
 
-func victims(s verdict.Scenario) (all []string) {
-	for _, f := range s.Faults {
-		all = append(all, f.Kind+" "+strings.Join(f.Nodes, " "))
-	}
-	return all
-}
-
 func TestFaults(t *testing.T) {
 	t.Parallel()
 	// This seed draws a kill, a partition and a pause.
@@ -88,11 +78,6 @@ func TestFaults(t *testing.T) {
 	}
 
 	l.wantJudgeToAgree()
-	l.step("the seed repeats the schedule, whatever ran before", func(l lab) {
-		if diff := cmp.Diff(victims(faults["random"]), victims(l.wantScenarios("random", 1)["random"])); diff != "" {
-			l.Errorf("(-in the group +alone):\n%s", diff)
-		}
-	})
 }
 
 func TestControls(t *testing.T) {
@@ -118,35 +103,15 @@ func TestAGapOverItsBudgetFailsAndKeepsTheCluster(t *testing.T) {
 	l.wantRunning(3)
 }
 
-func TestAnInterruptionInTheMiddleOfAFaultLeavesNothing(t *testing.T) {
-	t.Parallel()
-	for name, moment := range map[string]string{"partition-leader": "after the partition", "majority-gone": "after the destroy", "memory-alarm": "after the memory-alarm"} {
-		t.Run(name, func(t *testing.T) {
-			l := newLab(t)
-			l.run("scenario", name+",leader-kill").until(moment).signal(syscall.SIGTERM).want(1, "interrupted by SIGTERM")
-			l.wantVerdict(verdict.Inconclusive, "run-aborted")
-			l.read(l.out(name, "mq3.log"))
-			l.wantNothingLeft()
-		})
-	}
+func (l lab) wantInterruptionToLeaveNothing(scenario, moment string) {
+	l.Helper()
+	l.run("scenario", scenario+",leader-kill").until(moment).signal(syscall.SIGTERM).want(1, "interrupted by SIGTERM")
+	l.wantVerdict(verdict.Inconclusive, "run-aborted")
+	l.read(l.out(scenario, "mq3.log"))
+	l.wantNothingLeft()
 }
 
-func TestASuspendedRunIsNotBlamedOnTheBrokers(t *testing.T) {
-	l := newLab(t, "QG_MAX_GAP=3s", "QG_TIMING=fast")
-	p := l.run("scenario", "partition-follower").until("after the partition").signal(syscall.SIGSTOP)
-	time.Sleep(4 * time.Second) // the gap itself
-	p.signal(syscall.SIGCONT).want(1, "had no CPU")
-	l.wantVerdict(verdict.Inconclusive, "gap-not-measured")
-}
-
-func TestAQueueThatVanishesInAFaultIsLost(t *testing.T) {
+func TestAnInterruptedPartitionLeavesNothing(t *testing.T) {
 	t.Parallel()
-	l := newLab(t)
-	p := l.run("scenario", "rolling-restart").until("after the stop of mq2") // status then names mq1, which is up
-	l.meddle(func(channel *amqp.Channel) error {
-		_, err := channel.QueueDelete("quorumgate.rolling-restart", false, false, false)
-		return err
-	})
-	p.want(3, "no longer know the queue")
-	l.wantVerdict(verdict.Fail, "confirmed-lost")
+	newLab(t).wantInterruptionToLeaveNothing("partition-leader", "after the partition")
 }

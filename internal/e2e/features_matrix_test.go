@@ -1,3 +1,5 @@
+//go:build matrix
+
 package e2e_test
 
 import (
@@ -37,4 +39,12 @@ func (l lab) wantFeatures(want map[cluster.QueueType]cells) {
 			}
 		}
 	}
+}
+
+func TestFeaturesOfTheOldestSeries(t *testing.T) {
+	newLab(t, "QG_VERSION=3.10").wantFeatures(map[cluster.QueueType]cells{
+		cluster.Quorum:   {"message priority": "no: ignored", "poison handling": "yes: no limit by default", "overflow reject-publish-dlx": "no: acts as drop-head"},
+		cluster.Mirrored: {"membership changes": "yes: by policy", "global prefetch": "yes"},
+		cluster.Classic:  {"lazy storage": "yes: with x-queue-mode=lazy", "non-durable": "yes"},
+	})
 }
