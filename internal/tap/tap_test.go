@@ -104,10 +104,10 @@ func (w *witness) overhear(talk []said, piece int) (passed [2]int) {
 					c.lose("a fault")
 				}
 			})
+			rest[s.from], passed[s.from] = rest[s.from][b.read:], passed[s.from]+b.passed
 			if b.need == 0 && b.fault == "" {
 				return passed
 			}
-			rest[s.from], passed[s.from] = rest[s.from][b.read:], passed[s.from]+b.passed
 		}
 	}
 	return passed
@@ -190,9 +190,10 @@ func TestAMalformedFrameEndsTheConnection(t *testing.T) {
 		"body, no start": framed(bodyFrame, []byte("x")),
 		"bad table":      call(queueDeclare, reserved, "q", byte(0), uint32(3), "k", byte('?')),
 	} {
-		var w witness
-		if passed := w.overhear([]said{{fromClient, data}}, 1000); !slices.Equal(w.lines, []string{"malformed"}) || passed[fromClient] != 0 {
-			t.Errorf("%s: it recorded %q, and passed %d bytes", name, w.lines, passed[fromClient])
+		w, sound := witness{}, framed(heartbeatFrame, nil)
+		passed := w.overhear([]said{{fromClient, slices.Concat(sound, data, sound)}}, 1000)[fromClient]
+		if !slices.Equal(w.lines, []string{"malformed"}) || passed != len(sound) {
+			t.Errorf("%s: it recorded %q, and passed %d bytes; want the %d of the frame before", name, w.lines, passed, len(sound))
 		}
 	}
 }
